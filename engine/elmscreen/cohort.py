@@ -1,0 +1,116 @@
+"""A cohort: the subjects' features, and what is known about the subjects and the features."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from elmscreen.arrays import Array, json_array, json_value, pack, unpack
+from elmscreen.problems import Problem
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    lobe: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cohort:
+    """Everything given per subject follows the rows of ``X``."""
+
+    X: Array
+    """(subjects, features) in float64, as read. A missing value is NaN."""
+    subjects: list[str]
+    features: list[str]
+    kind: str
+    regions: list[Region] = field(default_factory=list)
+    feature_regions: Array | None = None
+    """(features, 2) indices into ``regions``. A measure of one region has -1 for the second."""
+    tangent_regions: int = 0
+    """If set, the first features are the shrunk correlations between this many regions, which a
+    run maps to the tangent space at its training subjects' mean."""
+    labels: list[str] | None = None
+    """An empty text where the label is missing. Runs leave those subjects out."""
+    positive: str | None = None
+    sites: list[str] | None = None
+    people: list[str] | None = None
+    covariates: dict[str, list[Any]] = field(default_factory=dict)
+    """Each holds numbers or texts, and None where the value is missing."""
+    demographics: dict[str, list[Any]] = field(default_factory=dict)
+    """``age`` and ``sex`` where the table has them. Shown in the review, never fitted."""
+    all_labels: dict[str, int] = field(default_factory=dict)
+    """The label column's values and their counts, before groups were chosen."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """Which table column served as ``id_column``, ``label_column`` and so on."""
+    table_columns: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    synthetic: bool = False
+
+    @property
+    def y(self) -> Array | None:
+        """The labels as an array, for scikit-learn."""
+        return None if self.labels is None else np.array(self.labels)
+
+    def labelled(self) -> Self:
+        """The subjects who have a label."""
+        return self.take([row for row, label in enumerate(self.labels or []) if label])
+
+    def take(self, rows: list[int]) -> Self:
+        if rows == list(range(len(self.subjects))):
+            return self
+
+        def pick(values: list[Any] | None) -> Any:
+            return None if values is None else [values[row] for row in rows]
+
+        return replace(
+            self,
+            X=self.X[rows],
+            subjects=pick(self.subjects),
+            labels=pick(self.labels),
+            sites=pick(self.sites),
+            people=pick(self.people),
+            covariates={name: pick(values) for name, values in self.covariates.items()},
+            demographics={name: pick(values) for name, values in self.demographics.items()},
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """What a user checks before a run, and all that a run's settings are checked against."""
+        people, labels = self.people or self.subjects, self.labels or [""] * len(self.subjects)
+        pairs = set(zip(labels, people, strict=True))
+        return {
+            "kind": self.kind,
+            "synthetic": self.synthetic,
+            "n_subjects": len(self.subjects),
+            "n_people": len(set(people)),
+            "n_features": len(self.features),
+            "n_regions": len(self.regions),
+            "n_missing": int(np.isnan(self.X).sum()),
+            "classes": dict(sorted(Counter(filter(None, labels)).items())),
+            "class_people": dict(sorted(Counter(label for label, _ in pairs if label).items())),
+            "all_labels": self.all_labels,
+            "positive": self.positive,
+            "sites": dict(sorted(Counter(self.sites or []).items())),
+            "covariates": list(self.covariates),
+            "columns": self.columns,
+            "table_columns": self.table_columns,
+        }
+
+    def to_bytes(self) -> bytes:
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        rest = {name: value for name, value in values.items() if name not in arrays}
+        for name in ("regions", "problems"):
+            rest[name] = [asdict(item) for item in rest[name]]
+        # Measured values hardly compress, and trying would take longer than reading them did.
+        return pack({**arrays, "json": json_array(rest)}, compress=False)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        arrays = unpack(data)
+        rest = json_value(arrays.pop("json"))
+        rest["regions"] = [Region(**region) for region in rest["regions"]]
+        rest["problems"] = [Problem.from_json(item) for item in rest["problems"]]
+        values: dict[str, Any] = arrays | rest
+        return cls(**values)

@@ -1,0 +1,1 @@
+"""The extreme learning machine: a random hidden layer and a solved readout."""

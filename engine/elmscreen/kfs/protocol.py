@@ -1,0 +1,80 @@
+"""The paper's own validation (its Table 3), which tests on subjects that were screened."""
+
+from itertools import combinations
+
+import numpy as np
+
+from elmscreen.arrays import Array
+from elmscreen.elm.network import ElmSettings
+from elmscreen.elm.readout import JITTER, decide, fit_readout, targets
+from elmscreen.kfs.candidates import accuracy
+from elmscreen.subjects import Subjects
+
+N_REPEATS = N_FOLDS = 10
+MOST_PEOPLE = 1000
+"""A larger cohort is sampled: the cost grows with the cube of its size."""
+FIGURES = ("training", "validation", "test", "test_sd", "test_accuracy")
+
+
+class LeaveOut:
+    """A ridge ELM refitted without any set of subjects, all from one matrix inverse."""
+
+    def __init__(self, hidden: Array, goal: Array, penalty: Array) -> None:
+        self._goal, self._penalty = goal, penalty[:, None]
+        self._inverse = np.linalg.inv(hidden @ hidden.T + np.diag(penalty))
+        self._dual = self._inverse @ goal
+
+    def _residuals(self, rows: Array) -> Array:
+        return np.linalg.solve(self._inverse[np.ix_(rows, rows)], self._dual[rows])
+
+    def outputs_left_out(self, rows: Array) -> Array:
+        outputs: Array = self._goal[rows] - self._residuals(rows)
+        return outputs
+
+    def outputs_without(self, rows: Array) -> Array:
+        """Everyone's outputs from the ELM that was trained without ``rows``."""
+        residuals = self._residuals(rows)
+        dual = self._dual - self._inverse[rows].T @ residuals
+        outputs: Array = self._goal - self._penalty * dual
+        outputs[rows] = self._goal[rows] - residuals
+        return outputs
+
+
+def paper_protocol(
+    X: Array, subjects: Subjects, settings: ElmSettings, rng: np.random.Generator
+) -> Array:
+    """10 x 10-fold with 8 folds to train, 1 to validate and 1 to test. Returns `FIGURES`.
+
+    For each test fold, the candidates are the nine choices of validation fold, and the one that
+    validates best is tested. All figures but the last are balanced accuracies.
+    """
+    n_folds = min(N_FOLDS, subjects.n_people)
+    repeats = [subjects.folds(n_folds, rng) for _ in range(N_REPEATS)]
+    hidden = settings.layer(X.shape[1], rng).transform(X)
+    ridge = settings.ridge
+    if ridge is None:
+        ridge = fit_readout(hidden, subjects, None, settings.balanced).ridge
+    penalty = max(ridge, JITTER) * settings.n_hidden / subjects.worth(settings.balanced)
+    elm = LeaveOut(hidden, targets(subjects.y, subjects.n_classes), penalty)
+    worth = subjects.worth(balanced=True)
+
+    training, validation = [], []
+    tested = np.empty((N_REPEATS, len(subjects)), bool)
+    for fold_of, correct_in_test in zip(repeats, tested, strict=True):
+        validated = np.full((n_folds, n_folds), -1.0)
+        for a, b in combinations(range(n_folds), 2):
+            rows = np.flatnonzero((fold_of == a) | (fold_of == b))
+            correct = decide(elm.outputs_left_out(rows)) == subjects.y[rows]
+            validated[a, b] = accuracy(correct, worth[rows] * (fold_of[rows] == b))
+            validated[b, a] = accuracy(correct, worth[rows] * (fold_of[rows] == a))
+        for fold in range(n_folds):
+            test = fold_of == fold
+            left_out = test | (fold_of == validated[fold].argmax())
+            correct = decide(elm.outputs_without(np.flatnonzero(left_out))) == subjects.y
+            training.append(accuracy(correct, worth * ~left_out))
+            validation.append(validated[fold].max())
+            correct_in_test[test] = correct[test]
+    tests = accuracy(tested, worth)
+    return np.array(
+        [np.mean(training), np.mean(validation), tests.mean(), tests.std(ddof=1), tested.mean()]
+    )
