@@ -1,0 +1,115 @@
+"""Opening each file and deciding what it is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from natsort import natsorted
+
+from elmscreen.problems import InputError, Problem
+from elmscreen.reading import freesurfer, limits, pipelines, variables
+from elmscreen.reading.connectivity import Scan
+from elmscreen.reading.findings import Findings
+from elmscreen.reading.frames import Frame, cifti_frame, numeric_frame, text_frame, variable_frames
+from elmscreen.reading.freesurfer_stats import subject_folder
+from elmscreen.reading.grid import Grid, plain_numbers, read_grid
+from elmscreen.reading.numbers import CELL_BREAK
+from elmscreen.reading.options import CohortOptions
+from elmscreen.reading.sheet import Sheet, header_row
+from elmscreen.reading.sources import Source
+from elmscreen.reading.tables import as_freesurfer
+from elmscreen.reading.vocabulary import find_name, plays
+
+_PICKLES = (".pkl", ".pickle", ".joblib", ".pt")
+
+
+@dataclass
+class Inventory:
+    scans: list[Scan] = field(default_factory=list)
+    stats: list[Source] = field(default_factory=list)
+    freesurfer: list[Sheet] = field(default_factory=list)
+    tables: list[Sheet] = field(default_factory=list)
+
+
+def _is_table(grid: Grid, options: CohortOptions, *, few: bool) -> bool:
+    """Whether the rows are subjects. ``few``: too few files for each to be one subject."""
+    top = header_row(grid)
+    header = grid.texts(top)
+    if header[:2] == ["File", "Sub-brick"] or top + 1 == len(grid.rows):
+        return False
+    first = [
+        grid.rows[row].partition(CELL_BREAK)[0].strip() for row in range(top + 1, len(grid.rows))
+    ]
+    if len(first) > 1 and set(first) <= set(header):
+        return False  # A matrix, with the same names both ways.
+    given = filter(None, (options.id_column, options.label_column))
+    if (
+        freesurfer.is_corner(header[0])
+        or any(plays(name, "id", "label") for name in header[:50] + header[-50:] if name != "name")
+        or any(find_name(name, header) for name in given)
+    ):
+        return True
+    if not few or options.kind in ("matrix", "timeseries") or grid.rows[top].startswith("#"):
+        return False
+    has_text = bool(grid.format.numbers(grid.texts(top + 1))[1])
+    return has_text or options.kind in ("table", "freesurfer")
+
+
+def _read(source: Source, options: CohortOptions, *, few: bool) -> Sheet | list[Frame]:
+    if source.base.lower().endswith(_PICKLES):
+        cause = "Pickles are never loaded, because they can run code."
+        raise InputError(Problem(cause, "Save the arrays as .npy, .mat or text."))
+    data = source.read()
+    if source.suffix in variables.SUFFIXES:
+        return variable_frames(source.name, variables.read_variables(source.name, data), options)
+    if source.suffix.endswith(".nii"):
+        return [cifti_frame(source.name, data)]
+    usual_numbers = not options.missing_values and options.decimal != "comma"
+    if usual_numbers and (values := plain_numbers(data)) is not None:
+        return [numeric_frame(source.name, values)]
+    grid = read_grid(source.name, data, options)
+    return Sheet.of(grid) if _is_table(grid, options, few=few) else [text_frame(grid)]
+
+
+def take_inventory(
+    sources: Sequence[Source], findings: Findings, report: Callable[[float, str], None]
+) -> Inventory:
+    options, found = findings.options, Inventory()
+    found.stats = [source for source in sources if source.suffix == ".stats"]
+    subjects = {subject_folder(s) for s in found.stats if s.folders[-1:] == ["stats"]}
+    # A subject's FreeSurfer folder holds hundreds of files, of which only the stats matter.
+    sources = [
+        source
+        for source in sources
+        if source.suffix not in (".stats", ".node")
+        and not any(
+            tuple(source.folders[:n]) in subjects for n in range(1, len(source.folders) + 1)
+        )
+    ]
+    keys = pipelines.order_keys(sources, findings)
+    chosen = natsorted(pipelines.choose_files(sources, findings), key=lambda s: (s.stem, s.name))
+    n_values = 0
+    for index, source in enumerate(chosen):
+        report(index / len(chosen), source.name)
+        frames: list[Frame] = []
+        with findings.reading(source.name):
+            content = _read(source, options, few=len(chosen) <= 2 or bool(found.stats))
+            if not isinstance(content, Sheet):
+                frames = content
+            elif sheet := as_freesurfer(content, options):
+                found.freesurfer.append(sheet)
+            else:
+                found.tables.append(content)
+        for frame in frames:
+            if names := keys.get((*source.folders, pipelines.scan_stem(source))):
+                frame = replace(
+                    frame, columns=names if len(names) == frame.values.shape[1] else None
+                )
+            if pipelines.is_time_series(source):
+                frame = replace(frame, time_axis="rows")
+            if (position := pipelines.conn_position(source)) is not None:
+                frame = replace(frame, position=position)
+            n_values += frame.values.size
+            limits.check(n_values, 4 * limits.MOST_VALUES, "the number of values in all files")
+            with findings.reading(source.name):
+                found.scans.append(Scan.of(source, frame, options))
+    return found

@@ -1,0 +1,95 @@
+"""Two cohorts of the same people as one, such as connectivity and morphometry."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from elmscreen.arrays import Array
+from elmscreen.cohort import Cohort
+from elmscreen.problems import InputError, Problem, counted, listing
+from elmscreen.reading import limits
+from elmscreen.reading.assemble import same_people
+from elmscreen.reading.findings import Findings
+from elmscreen.reading.ids import IdIndex, named_scans
+
+
+def _pairs(first: Cohort, second: Cohort) -> list[tuple[int, int]]:
+    """Rows of the same subject. Either cohort may be the one that spells ids at more length."""
+    matches = [
+        IdIndex(theirs.subjects).best(named_scans(ours.subjects))
+        for ours, theirs in ((first, second), (second, first))
+    ]
+    match = max(matches, key=lambda found: found.n_matched)
+    if match.merged:
+        cause = f"Without zeros, case and prefix, these ids are the same: {listing(match.merged)}."
+        raise InputError(Problem(cause, "Spell the ids alike in both."))
+    pairs = [(row, rows[0]) for row, rows in enumerate(match.rows) if rows]
+    if not pairs:
+        ids = f"{listing(first.subjects, 3)} against {listing(second.subjects, 3)}"
+        raise InputError(Problem(f"The two sets share no subject: {ids}.", "Use the same ids."))
+    return pairs if match is matches[0] else sorted((a, b) for b, a in pairs)
+
+
+def _ends(cohort: Cohort, offset: int) -> Array:
+    if cohort.feature_regions is None:
+        return np.full((len(cohort.features), 2), -1)
+    return np.where(cohort.feature_regions < 0, -1, cohort.feature_regions + offset)
+
+
+def join(first: Cohort, second: Cohort, findings: Findings) -> Cohort:
+    """Labels, sites and the rest come from the first cohort that has them."""
+    if first.tangent_regions and second.tangent_regions:
+        cause = "Two tangent cohorts cannot be joined."
+        raise InputError(Problem(cause, "Read one of them with Pearson or partial connectivity."))
+    if second.tangent_regions:  # The matrix must be the first features.
+        first, second = second, first
+    pairs = _pairs(first, second)
+    limits.check_shape(len(pairs), len(first.features) + len(second.features))
+    rows = [[pair[side] for pair in pairs] for side in (0, 1)]
+    alone = [
+        name
+        for cohort, used in ((first, set(rows[0])), (second, set(rows[1])))
+        for row, name in enumerate(cohort.subjects)
+        if row not in used
+    ]
+    if alone:
+        cause = f"In only one of the two sets of features: {counted(len(alone), 'subject')}"
+        fix = "Add their files, or go on without them."
+        findings.skippable(Problem(f"{cause} ({listing(alone)}).", fix, items=tuple(alone)))
+    if len(set(rows[0])) < len(pairs):
+        names = [second.subjects[row] for row in rows[1]]
+        a = replace(first.take(rows[0]), subjects=names)
+    else:
+        a = first.take(rows[0])
+    b = second.take(rows[1])
+    if a.labels and b.labels:
+        both = zip(a.subjects, a.labels, b.labels, strict=True)
+        if torn := [name for name, x, y in both if x and y and x.casefold() != y.casefold()]:
+            cause = f"The two sets label these subjects differently: {listing(torn)}."
+            raise InputError(Problem(cause, "Read both with the same labels.", items=tuple(torn)))
+    if set(a.features) & set(b.features):
+        b = replace(b, features=[f"{name} (2)" for name in b.features])
+    regions = list({region.name: region for region in [*a.regions, *b.regions]}.values())
+    place = {region.name: index for index, region in enumerate(regions)}
+    moved = np.array([place[region.name] for region in [*a.regions, *b.regions]] + [-1])
+    ends = moved[np.vstack([_ends(a, 0), _ends(b, len(a.regions))])]
+    described: dict[str, Any] = {
+        name: getattr(a, name) or getattr(b, name)
+        for name in ("labels", "positive", "sites", "all_labels")
+    }
+    return replace(
+        a,
+        X=np.hstack([a.X, b.X]),
+        features=a.features + b.features,
+        kind="joined",
+        regions=regions,
+        feature_regions=ends if regions else None,
+        people=same_people(a.subjects, a.people, b.people),
+        covariates=b.covariates | a.covariates,
+        demographics=b.demographics | a.demographics,
+        columns=b.columns | a.columns,
+        table_columns=list(dict.fromkeys(a.table_columns + b.table_columns)),
+        synthetic=a.synthetic or b.synthetic,
+        **described,
+    )

@@ -1,0 +1,184 @@
+"""Which columns give the label, site, person and covariates, and what their cells mean."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastnumbers import try_float
+
+from elmscreen.problems import Problem, counted, listing
+from elmscreen.reading import freesurfer, limits
+from elmscreen.reading.findings import Findings
+from elmscreen.reading.numbers import NumberFormat
+from elmscreen.reading.phenotypes import Phenotypes, could_be_labels
+from elmscreen.reading.vocabulary import find_name, plain_positive, plays
+
+OFF = "none"
+UNKNOWN_SITE = "unknown"
+
+
+def one_spelling(cells: Sequence[str]) -> list[str]:
+    """``Control`` and ``control`` are one value, spelled as most cells spell it."""
+    spelling: dict[str, str] = {}
+    for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
+        spelling.setdefault(cell.casefold(), cell)
+    return [spelling[cell.casefold()] for cell in cells]
+
+
+def _find_label(wanted: str, labels: Sequence[str]) -> str | None:
+    tidied = NumberFormat().tidy([wanted])[0].casefold()
+    return next((label for label in labels if label and label.casefold() == tidied), None)
+
+
+@dataclass
+class Roles:
+    """The columns of the label table and those that came with the data, one cell a scan."""
+
+    table: Phenotypes | None
+    extras: dict[str, list[str]]
+    findings: Findings
+    used: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*(self.table.names if self.table else []), *self.extras]))
+
+    def _cells(self, name: str, *, strict: bool = True) -> list[str]:
+        if self.table and name in self.table.sheet.header:
+            return one_spelling(self.table.column(name, self.findings if strict else None))
+        return one_spelling(self.extras[name])
+
+    def _find(self, option: str, wanted: str) -> str | None:
+        names = self.names + (self.table.sheet.header if self.table else [])
+        name = find_name(wanted, names)
+        if name is None and freesurfer.is_head_size(wanted):
+            name = next(filter(freesurfer.is_head_size, names), None)
+        if name is None:
+            cause = f"There is no column {wanted}; there are {listing(self.names, 20) or 'none'}."
+            file = self.table.sheet.name if self.table else None
+            self.findings.ask(option, cause, "Choose one of those.", self.names, file)
+        return name
+
+    def _use(self, option: str, name: str | None) -> list[str] | None:
+        if name is None:
+            return None
+        self.used[option] = name
+        return self._cells(name)
+
+    def labels(self, *, required: bool) -> list[str] | None:
+        """``required``: the user gave a label table, so not finding its labels is an error."""
+        if wanted := self.findings.options.label_column:
+            return self._use("label_column", self._find("label_column", wanted))
+        own = self.table.names if self.table else []
+        plain = [
+            name
+            for name in self.names
+            if plays(name, "label") and could_be_labels(self._cells(name, strict=False))
+        ]
+        found = [name for name in plain if name in own] or plain
+        if not found and required and len(own) == 1:
+            found = own
+        if len(found) == 1:
+            return self._use("label_column", found[0])
+        file, fix = self.table.sheet.name if self.table else None, "Name the label column."
+        if found:
+            cause = f"Several columns could hold the labels: {listing(found)}."
+            self.findings.ask("label_column", cause, fix, self.names, file)
+        elif required:
+            cause = f"No column is plainly the diagnosis: there are {listing(own, 20)}."
+            self.findings.ask("label_column", cause, fix, self.names, file)
+        return None
+
+    def grouped(self, labels: list[str]) -> list[str | None]:
+        """Labels after choosing and merging groups; None for a subject outside them."""
+        options, classes = self.findings.options, sorted(set(labels) - {""})
+        if not options.groups:
+            return list(labels)
+        group_of: dict[str, str | None] = {"": ""}
+        for group in options.groups:
+            name, _, members = group.partition("=")
+            parts = [group] if _find_label(group, classes) else (members or name).split("+")
+            for part in parts:
+                label = _find_label(part, classes)
+                if label is None or label in group_of:
+                    cause = f"{part} is {'in two groups' if label else 'not among the labels'}."
+                    self.findings.ask(
+                        "groups", cause, f"The labels are {listing(classes)}.", classes
+                    )
+                else:
+                    group_of[label] = label if parts == [group] else name.strip()
+        return [group_of.get(label) for label in labels]
+
+    def positive(self, labels: Sequence[str]) -> str | None:
+        classes = sorted(set(labels) - {""})
+        if not (wanted := self.findings.options.positive):
+            return plain_positive(classes)
+        if (label := _find_label(wanted, classes)) is None:
+            cause = f"The positive class {wanted} is not among the labels ({listing(classes)})."
+            self.findings.ask("positive", cause, "Choose one of those.", classes)
+        return label
+
+    def sites(self) -> list[str] | None:
+        wanted = self.findings.options.site_column
+        if wanted:
+            name = None if wanted.casefold() == OFF else self._find("site_column", wanted)
+        else:
+            taken = (self.used.get("label_column"), *self.findings.options.covariates)
+            named = [name for name in self.names if plays(name, "site") and name not in taken]
+            named.sort(key=lambda name: "scanner" in name.casefold())
+            name = next((n for n in named if len(set(self._cells(n, strict=False))) > 1), None)
+        cells = self._use("site_column", name)
+        return None if cells is None else [cell or UNKNOWN_SITE for cell in cells]
+
+    def people(self) -> list[str] | None:
+        if wanted := self.findings.options.person_column:
+            off = wanted.casefold() == OFF
+            return None if off else self._use("person_column", self._find("person_column", wanted))
+        for name in self.names:
+            if plays(name, "person") and name != self.used.get("label_column"):
+                cells = list(filter(None, self._cells(name, strict=False)))
+                # Two values are a yes or no, as in a column "patient".
+                if 2 < len(set(cells)) < len(cells):
+                    return self._use("person_column", name)
+        return None
+
+    def covariates(self) -> dict[str, list[Any]]:
+        found = {}
+        for wanted in self.findings.options.covariates:
+            if (name := self._find("covariates", wanted)) is None:
+                continue
+            found[name] = values = _typed(self._cells(name))
+            texts = sorted({value for value in values if isinstance(value, str)})
+            numbers = {value for value in values if isinstance(value, float)}
+            if name == self.used.get("label_column"):
+                cause, fix = f"{name} is both the label and a covariate.", "Drop the covariate."
+            elif texts and len(numbers) > len(texts):
+                cause = f"The covariate {name} holds numbers, but also {listing(texts)}."
+                fix = "Correct those cells, or name them as codes for missing values."
+            elif len(texts) > limits.MOST_COVARIATE_LEVELS:
+                cause = f"The covariate {name} has {counted(len(texts), 'different text')}."
+                fix = f"The limit is {limits.MOST_COVARIATE_LEVELS}."
+            else:
+                if texts:
+                    found[name] = [cell or None for cell in self._cells(name)]
+                continue
+            self.findings.add(Problem(cause, fix, option="covariates"))
+        return found
+
+    def demographics(self) -> dict[str, list[Any]]:
+        """Age and sex, for the review of how the groups are balanced."""
+        named = {role: [n for n in self.names if plays(n, role)] for role in ("age", "sex")}
+        cells = {
+            role: self._cells(names[0], strict=False) for role, names in named.items() if names
+        }
+        found: dict[str, list[Any]] = {}
+        if "age" in cells:
+            found["age"] = [v if isinstance(v, float) else None for v in _typed(cells["age"])]
+        if "sex" in cells:
+            found["sex"] = [cell or None for cell in cells["sex"]]
+        return found
+
+
+def _typed(cells: Sequence[str]) -> list[float | str | None]:
+    return [try_float(cell) if cell else None for cell in cells]
