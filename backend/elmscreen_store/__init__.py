@@ -1,0 +1,1 @@
+"""The database: accounts, cohorts, runs, and the one queue of units."""

@@ -1,0 +1,217 @@
+"""The tables. A change here needs a migration; a test compares the two."""
+
+import secrets
+from enum import StrEnum
+from typing import Annotated, Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, LargeBinary, MetaData, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from elmscreen_store.clock import Now
+
+
+class CohortStatus(StrEnum):
+    UPLOADING = "uploading"
+    READING = "reading"
+    NEEDS_INPUT = "needs_input"
+    READY = "ready"
+    FAILED = "failed"
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE_RUN = (RunStatus.QUEUED, RunStatus.RUNNING)
+
+
+class UnitStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    DONE = "done"
+    DROPPED = "dropped"
+
+
+class UnitKind(StrEnum):
+    READ = "read"
+    """Turn a cohort's files into its data."""
+    COMPUTE = "compute"
+    """One unit of a run's plan."""
+    ADVANCE = "advance"
+    """Once the run's other units are done: queue the next stage, or store the result."""
+
+
+class Origin(StrEnum):
+    UPLOAD = "upload"
+    EXAMPLE = "example"
+    JOIN = "join"
+
+
+class Role(StrEnum):
+    FILE = "file"
+    LABELS = "labels"
+    """An upload that is read only if an option names it."""
+    PART = "part"
+    """The data of one of the cohorts that were joined."""
+    DATA = "data"
+
+
+class TokenKind(StrEnum):
+    API = "api"
+    SESSION = "session"
+    SETUP = "setup"
+
+
+PublicId = Annotated[str, mapped_column(primary_key=True, default=lambda: secrets.token_hex(8))]
+CreatedAt = Annotated[float, mapped_column(default=Now())]
+
+
+def _part_of(table: str, **options: Any) -> Any:
+    index = not options.get("primary_key")
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index, **options)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(column_0_label)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text,
+        float: Double,
+        bytes: LargeBinary,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+    }
+
+
+class User(Base):
+    __tablename__ = "users"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str | None]
+    is_admin: Mapped[bool]
+    created_at: Mapped[CreatedAt]
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    user_id: Mapped[int | None] = _part_of("users")
+    created_at: Mapped[CreatedAt]
+    expires_at: Mapped[float | None]
+
+
+class Cohort(Base):
+    __tablename__ = "cohorts"
+
+    id: Mapped[PublicId]
+    owner_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    name: Mapped[str]
+    origin: Mapped[str]
+    status: Mapped[str]
+    progress: Mapped[float] = mapped_column(default=0)
+    options: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    problems: Mapped[list[Any]] = mapped_column(default=list)
+    description: Mapped[dict[str, Any] | None]
+    review: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    data_id: Mapped[int | None]
+    """The blob of the latest reading. A run keeps the one that it was started on."""
+    created_at: Mapped[CreatedAt]
+
+
+class Blob(Base):
+    __tablename__ = "blobs"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    cohort_id: Mapped[str] = _part_of("cohorts")
+    role: Mapped[str]
+    name: Mapped[str]
+    size: Mapped[int] = mapped_column(BigInteger)
+
+
+class Chunk(Base):
+    __tablename__ = "chunks"
+
+    blob_id: Mapped[int] = _part_of("blobs", primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class Run(Base):
+    __tablename__ = "runs"
+
+    id: Mapped[PublicId]
+    cohort_id: Mapped[str] = _part_of("cohorts")
+    owner_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    data_id: Mapped[int]
+    method: Mapped[str]
+    preset: Mapped[str]
+    seed: Mapped[int]
+    settings: Mapped[dict[str, Any]]
+    status: Mapped[str] = mapped_column(default=RunStatus.QUEUED)
+    progress: Mapped[float] = mapped_column(default=0)
+    later_cost: Mapped[float] = mapped_column(default=0)
+    seconds_left: Mapped[float | None]
+    error: Mapped[str | None]
+    summary: Mapped[dict[str, Any] | None]
+    model: Mapped[bytes | None] = mapped_column(deferred=True)
+    created_at: Mapped[CreatedAt]
+    started_at: Mapped[float | None]
+    finished_at: Mapped[float | None]
+
+    cohort: Mapped[Cohort] = relationship(lazy="joined")
+
+
+class Unit(Base):
+    __tablename__ = "units"
+    # Ids are never used twice: with the attempt, the id is a worker's proof of its claim.
+    __table_args__ = (
+        Index("ix_units_queue", "status", "position", "id"),
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    cohort_id: Mapped[str | None] = _part_of("cohorts")
+    run_id: Mapped[str | None] = _part_of("runs")
+    position: Mapped[int] = mapped_column(default=0)
+    key: Mapped[str] = mapped_column(default="")
+    cost: Mapped[float] = mapped_column(default=0)
+    status: Mapped[str] = mapped_column(default=UnitStatus.PENDING)
+    share_done: Mapped[float] = mapped_column(default=0)
+    attempt: Mapped[int] = mapped_column(default=0)
+    losses: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[float | None]
+    result: Mapped[bytes | None]
+
+
+class Mask(Base):
+    __tablename__ = "masks"
+
+    run_id: Mapped[str] = _part_of("runs", primary_key=True)
+    round: Mapped[int] = mapped_column(primary_key=True)
+    bits: Mapped[bytes]
+
+
+class ResultTable(Base):
+    """The feature and region weights, the accuracy per weight, and the other tables of a run."""
+
+    __tablename__ = "result_tables"
+
+    run_id: Mapped[str] = _part_of("runs", primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    columns: Mapped[bytes]
+    """Compressed JSON."""

@@ -1,0 +1,25 @@
+"""Settings of the site and the workers, from ``ELMSCREEN_*`` variables."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="ELMSCREEN_", env_ignore_empty=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    data_dir: Path = Field(default_factory=lambda: user_data_path("elmscreen", appauthor=False))
+    workers: int | None = Field(default=None, ge=0)
+    database_url: str | None = Field(default=None, repr=False)
+    broker_url: str | None = Field(default=None, repr=False)
+    lease_seconds: float = Field(default=30, ge=2)
+    """How long a silent worker keeps its unit before another may take it."""
+
+    def as_environment(self) -> dict[str, str]:
+        """For child processes. Passwords in the URLs must not show in a command line."""
+        values = self.model_dump(exclude_none=True)
+        return {f"ELMSCREEN_{name.upper()}": str(value) for name, value in values.items()}

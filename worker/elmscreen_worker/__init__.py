@@ -1,0 +1,1 @@
+"""Claims units and computes them, as a local process or under Celery."""

@@ -1,0 +1,79 @@
+"""The child process that reads one cohort's files and stores what it finds."""
+
+import io
+import json
+import sys
+from dataclasses import asdict
+from functools import partial
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from elmscreen.cohort import Cohort
+from elmscreen.problems import InputError
+from elmscreen.reading.options import parse_options
+from elmscreen.reading.read import join_cohorts, read_sources
+from elmscreen.reading.sources import Source
+from elmscreen.review import review
+from elmscreen.synthetic import example_cohort
+from elmscreen_store import blobs, models, queue
+from elmscreen_store.database import Database
+from elmscreen_store.models import Blob, CohortStatus, Origin, Role, Run
+from elmscreen_store.queue import Claim
+from elmscreen_store.settings import Settings
+
+
+def _report(share: float, file: str | None) -> None:
+    print(json.dumps([share, file]), flush=True)
+
+
+def _read(session: Session, stored: models.Cohort) -> Cohort:
+    if stored.origin == Origin.EXAMPLE:
+        return example_cohort()
+    own = session.scalars(select(Blob).where(Blob.cohort_id == stored.id).order_by(Blob.id)).all()
+    if stored.origin == Origin.JOIN:
+        parts = [Cohort.from_bytes(blobs.read(session, b.id)) for b in own if b.role == Role.PART]
+        return join_cohorts(parts, **stored.options)
+    files, attached = (
+        [
+            Source(b.name, b.size, partial(blobs.open_blob, session, b))
+            for b in own
+            if b.role == role
+        ]
+        for role in (Role.FILE, Role.LABELS)
+    )
+    return read_sources(files, parse_options(stored.options), attached, _report)
+
+
+def read_and_store(database: Database, claim: Claim) -> None:
+    cohort_id = str(claim.cohort_id)
+    try:
+        with database.transaction() as session:
+            cohort = _read(session, session.get_one(models.Cohort, cohort_id))
+    except InputError as error:
+        with database.transaction() as session:
+            if queue.finish(session, claim):
+                stored = session.get_one(models.Cohort, cohort_id)
+                stored.status = (
+                    CohortStatus.NEEDS_INPUT if error.answerable else CohortStatus.FAILED
+                )
+                stored.problems = [asdict(problem) for problem in error.problems]
+        return
+    _report(1, None)
+    data = blobs.NewBlob(Role.DATA, "cohort.npz", io.BytesIO(cohort.to_bytes()))
+    description, overview = cohort.describe(), review(cohort)
+    with database.transaction() as session:
+        if not queue.finish(session, claim):
+            return
+        in_use = select(Run.data_id).where(Run.cohort_id == cohort_id)
+        stale = (Blob.cohort_id == cohort_id, Blob.role == Role.DATA, Blob.id.not_in(in_use))
+        session.connection().execute(delete(Blob).where(*stale))
+        stored = session.get_one(models.Cohort, cohort_id)
+        [stored.data_id] = blobs.put(session, cohort_id, [data])
+        stored.status, stored.progress = CohortStatus.READY, 1
+        stored.description, stored.review = description, overview
+        stored.problems = [asdict(problem) for problem in cohort.problems]
+
+
+if __name__ == "__main__":
+    read_and_store(Database(Settings()), Claim(**json.loads(sys.argv[1])))
