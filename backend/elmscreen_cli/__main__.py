@@ -1,0 +1,3 @@
+from elmscreen_cli.main import main
+
+raise SystemExit(main())

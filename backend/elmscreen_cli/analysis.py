@@ -1,0 +1,110 @@
+"""The commands that work on files: inspect and run."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from elmscreen.cohort import Cohort
+from elmscreen.problems import InputError, Problem, counted, listing
+from elmscreen.reading.options import FILE_OPTIONS, CohortOptions
+from elmscreen.reading.read import read_cohort
+from elmscreen.result import FILE_NAMES, write_csv
+from elmscreen_cli.terminal import print_problems, say
+
+
+def _read(arguments: Namespace) -> Cohort:
+    options = {name: getattr(arguments, name) for name in CohortOptions.model_fields}
+    return read_cohort(arguments.paths, **options)
+
+
+def _describe(cohort: Cohort) -> str:
+    found = cohort.describe()
+    size = f"{counted(found['n_subjects'], 'subject')}, {counted(found['n_features'], 'feature')}"
+    lines = {
+        "Read": f"{size} ({cohort.kind})",
+        "People": found["n_people"] < found["n_subjects"] and found["n_people"],
+        "Regions": found["n_regions"],
+        "Groups": listing((f"{label} ({n})" for label, n in found["classes"].items()), 20),
+        "Positive": cohort.positive,
+        "Columns": listing(f"{name} ({role[:-7]})" for role, name in cohort.columns.items()),
+        "Covariates": listing(cohort.covariates),
+    }
+    return "\n".join(f"{title + ':':<12}{value}" for title, value in lines.items() if value)
+
+
+def _spare_inputs(target: Path, arguments: Namespace) -> None:
+    inputs = [*arguments.paths, *(getattr(arguments, option) for option in FILE_OPTIONS)]
+    if any(path and Path(path).resolve() == target.resolve() for path in inputs):
+        raise InputError(
+            Problem("Writing it would replace an input.", "Write elsewhere.", str(target))
+        )
+
+
+def inspect(arguments: Namespace) -> None:
+    cohort = _read(arguments)
+    say(_describe(cohort))
+    print_problems(cohort.problems)
+    if (target := arguments.export) is None:
+        return
+    _spare_inputs(target, arguments)
+    leading = {"subject": cohort.subjects} | ({"label": cohort.labels} if cohort.labels else {})
+    rows = (
+        [*cells, *values.tolist()]
+        for *cells, values in zip(*leading.values(), cohort.X, strict=True)
+    )
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with target.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, [*leading, *cohort.features], rows)
+
+
+def _overrides(assignments: list[str]) -> dict[str, Any]:
+    if wrong := [text for text in assignments if "=" not in text]:
+        raise InputError(Problem(f"--set {wrong[0]} has no value.", "Write --set NAME=VALUE."))
+    pairs = (map(str.strip, text.split("=", 1)) for text in assignments)
+    return {name: None if value.casefold() in ("none", "null") else value for name, value in pairs}
+
+
+def _prepare_folder(out: Path, arguments: Namespace) -> None:
+    """Before the run, so that none is wasted. Only an earlier result is ever overwritten."""
+    existing = [path for name in FILE_NAMES if (path := out / name).exists()]
+    for path in existing:
+        _spare_inputs(path, arguments)
+    if existing and not (out / "summary.json").exists():
+        cause = f"It holds {listing(path.name for path in existing)}, which a run would replace."
+        raise InputError(Problem(cause, "Choose another folder for --out.", str(out)))
+    out.mkdir(parents=True, exist_ok=True)
+
+
+def run(arguments: Namespace) -> None:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from elmscreen.plan import execute
+    from elmscreen.runs import specify_run
+    from elmscreen_cli.cores import worker_count
+    from elmscreen_web.report import standalone_report
+
+    overrides, out = _overrides(arguments.set), arguments.out
+    cohort = _read(arguments)
+    spec = specify_run(
+        cohort.describe(), arguments.method, arguments.preset, arguments.seed, overrides
+    )
+    say(_describe(cohort), sys.stderr)
+    print_problems(cohort.problems, sys.stderr)
+    _prepare_folder(out, arguments)
+    with Progress(console=Console(stderr=True), speed_estimate_period=300) as bar:
+        task = bar.add_task("Screening", total=1)
+        n_jobs = max(1, worker_count(arguments.workers))
+        result = execute(spec.plan(cohort), n_jobs, lambda share: bar.update(task, completed=share))
+        bar.update(task, completed=1)
+
+    files = dict(result.files())
+    name = Path(arguments.paths[0]).resolve().name
+    files["report.html"] = standalone_report(name, result.summary, result.tables)
+    for name in FILE_NAMES - files.keys():  # Such as an earlier result's table of sites.
+        (out / name).unlink(missing_ok=True)
+    for name, content in files.items():
+        (out / name).write_bytes(content)
+    verdict = result.summary["verdict"]
+    say("\n".join([verdict["headline"], *verdict["details"], f"Report: {out / 'report.html'}"]))

@@ -1,0 +1,99 @@
+"""The command line. Each command's code loads only when it runs, so that --help is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import get_args, get_origin
+
+from elmscreen import __version__
+from elmscreen.problems import InputError
+from elmscreen.reading.options import CohortOptions
+from elmscreen_cli.terminal import flag, print_problems
+
+INPUT_FAULT = 2
+INTERRUPTED = 130
+
+
+def _cohort_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder or an archive")
+    group = parser.add_argument_group("cohort options", CohortOptions.__doc__)
+    for name, spec in CohortOptions.model_fields.items():
+        if spec.annotation is bool:
+            group.add_argument(flag(name), action="store_true", help=spec.description)
+        elif get_origin(spec.annotation) is list:
+            about = f"{spec.description} (repeatable)"
+            group.add_argument(flag(name), dest=name, action="append", metavar="NAME", help=about)
+        else:
+            choices = [
+                choice for option in get_args(spec.annotation) for choice in get_args(option)
+            ]
+            metavar = None if choices else {"labels": "FILE", "positive": "VALUE"}.get(name, "NAME")
+            group.add_argument(
+                flag(name), choices=choices or None, metavar=metavar, help=spec.description
+            )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="elmscreen", description="Find the features that tell patients from controls."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, about: str, target: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=about, description=about)
+        own.set_defaults(target=target)
+        return own
+
+    serve = command("serve", "start the site and its local workers", "servers:serve")
+    serve.add_argument("--host", help="default: 127.0.0.1")
+    serve.add_argument("--port", type=int, help="default: 8000")
+    serve.add_argument(
+        "--workers", type=int, metavar="N", help="default: one a core; 0 with a broker"
+    )
+    worker = command("worker", "compute runs for a site", "servers:worker")
+    worker.add_argument("--device", choices=["auto", "cpu", "gpu"], default="auto")
+    worker.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
+    token = command("token", "manage REST tokens", "servers:create_token")
+    create = token.add_subparsers(required=True).add_parser("create", help="print a new token")
+    create.add_argument("--user", metavar="NAME", help="default: the first administrator")
+    for own in (serve, worker, create):
+        own.add_argument("--data-dir", type=Path, metavar="DIR", help="where SQLite keeps the data")
+
+    inspect = command("inspect", "show what is read from a cohort's files", "analysis:inspect")
+    inspect.add_argument("--export", type=Path, metavar="FILE.csv", help="write one row a subject")
+    _cohort_arguments(inspect)
+    run = command("run", "screen a cohort here, with no server", "analysis:run")
+    run.add_argument("--method", default="kfs", help="default: kfs")
+    run.add_argument("--preset", choices=["default", "paper"], default="default")
+    run.add_argument("--seed", type=int, default=0, metavar="N")
+    run.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a run setting (repeatable)",
+    )
+    run.add_argument("--workers", type=int, metavar="N", help="default: one a core")
+    run.add_argument("--out", type=Path, required=True, metavar="DIR")
+    _cohort_arguments(run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    module, function = arguments.target.split(":")
+    try:
+        getattr(import_module(f"elmscreen_cli.{module}"), function)(arguments)
+    except InputError as error:
+        print_problems(error.problems, sys.stderr)
+        return INPUT_FAULT
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"error: {where}{error.strerror or error}", file=sys.stderr)
+        return INPUT_FAULT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0

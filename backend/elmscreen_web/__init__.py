@@ -1,0 +1,1 @@
+"""The site: services, the REST interface and the pages."""

@@ -1,0 +1,119 @@
+"""Cohorts."""
+
+import json
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, File, Form, Query, UploadFile
+
+from elmscreen.problems import InputError, Problem
+from elmscreen.reading import limits
+from elmscreen.reading.sources import clean_name
+from elmscreen_store.blobs import NewBlob
+from elmscreen_store.models import Role
+from elmscreen_web.api.shapes import ONE_LINE, CohortChange, CohortJoin, CohortOut, FileOut
+from elmscreen_web.dependencies import Db, Limit, Me, Offset
+from elmscreen_web.services import cohorts
+
+router = APIRouter(prefix="/cohorts", tags=["cohorts"])
+
+_UPLOAD: dict[str, Any] = {
+    # The margin is for the multipart headers.
+    "max_body_size": limits.MOST_UPLOAD_BYTES + 500 * limits.MOST_FILES,
+    "form_limits": {"max_files": limits.MOST_FILES},
+}
+
+
+async def _uploads(
+    files: Annotated[list[UploadFile] | None, File(description="Data files or archives.")] = None,
+    labels: Annotated[UploadFile | None, File(description="The label table.")] = None,
+) -> list[NewBlob]:
+    given = [(Role.FILE, file) for file in files or []] + [(Role.LABELS, labels)] * bool(labels)
+    return [NewBlob(role, clean_name(f.filename or "")[-1000:], f.file) for role, f in given if f]
+
+
+Uploads = Annotated[list[NewBlob], Depends(_uploads)]
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise InputError(Problem("options is not a JSON object.", 'Write {"label_column": "DX"}.'))
+    return value
+
+
+@router.post("", status_code=201, **_UPLOAD)
+def create_cohort(
+    database: Db,
+    user: Me,
+    uploads: Uploads,
+    name: Annotated[str, Form(max_length=200, pattern=ONE_LINE)] = "",
+    options: Annotated[str, Form(description="The cohort options, as JSON.")] = "{}",
+    read: Annotated[bool, Form(description="False waits for more files and a PATCH.")] = True,
+) -> CohortOut:
+    """Upload a cohort. It is read in the background: poll until `status` is not `reading`."""
+    cohort = cohorts.create(database, user, name.strip(), _json_object(options), uploads, read=read)
+    return CohortOut.model_validate(cohort)
+
+
+@router.post("/example", status_code=201)
+def create_example(database: Db, user: Me) -> CohortOut:
+    """A synthetic cohort with a planted difference."""
+    return CohortOut.model_validate(cohorts.create_example(database, user))
+
+
+@router.post("/join", status_code=201)
+def join_cohorts(body: CohortJoin, database: Db, user: Me) -> CohortOut:
+    """A new cohort with the features of several cohorts of the same people."""
+    cohort = cohorts.create_join(database, user, body.name, body.cohort_ids, body.options)
+    return CohortOut.model_validate(cohort)
+
+
+@router.get("")
+def list_cohorts(database: Db, user: Me, limit: Limit = 100, offset: Offset = 0) -> list[CohortOut]:
+    """Newest first."""
+    return [CohortOut.model_validate(row) for row in cohorts.newest(database, user, limit, offset)]
+
+
+@router.get("/{cohort_id}")
+def get_cohort(cohort_id: str, database: Db, user: Me) -> CohortOut:
+    return CohortOut.model_validate(cohorts.get(database, user, cohort_id))
+
+
+@router.patch("/{cohort_id}")
+def change_cohort(cohort_id: str, body: CohortChange, database: Db, user: Me) -> CohortOut:
+    """Add to the options, or take one back with null, and read the files again."""
+    return CohortOut.model_validate(cohorts.read_again(database, user, cohort_id, body.options))
+
+
+@router.delete("/{cohort_id}", status_code=204)
+def delete_cohort(cohort_id: str, database: Db, user: Me) -> None:
+    """Delete the cohort with its files, runs and results."""
+    cohorts.remove(database, user, cohort_id)
+
+
+@router.get("/{cohort_id}/review")
+def review_cohort(cohort_id: str, database: Db, user: Me) -> dict[str, Any]:
+    """The subjects, the groups' balance, and plotly figures of the group means."""
+    return cohorts.review(database, user, cohort_id)
+
+
+@router.get("/{cohort_id}/files")
+def list_files(cohort_id: str, database: Db, user: Me) -> list[FileOut]:
+    return [FileOut.model_validate(blob) for blob in cohorts.files(database, user, cohort_id)]
+
+
+@router.post("/{cohort_id}/files", **_UPLOAD)
+def add_files(cohort_id: str, database: Db, user: Me, uploads: Uploads) -> CohortOut:
+    """Add files, replacing those of the same name. A PATCH then reads the cohort."""
+    return CohortOut.model_validate(cohorts.add_files(database, user, cohort_id, uploads))
+
+
+@router.delete("/{cohort_id}/files")
+def remove_file(
+    cohort_id: str, name: Annotated[str, Query(pattern=ONE_LINE)], database: Db, user: Me
+) -> CohortOut:
+    """Remove one file. A PATCH then reads the cohort."""
+    return CohortOut.model_validate(cohorts.remove_file(database, user, cohort_id, name))

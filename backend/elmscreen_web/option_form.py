@@ -1,0 +1,104 @@
+"""The cohort options as the fields of the review page's form."""
+
+from dataclasses import dataclass
+from typing import Any, get_args, get_origin
+
+from elmscreen.atlases import ATLASES
+from elmscreen.problems import Problem
+from elmscreen.reading.freesurfer import ASEG, STATS_COLUMNS
+from elmscreen.reading.options import CohortOptions
+from elmscreen_store.models import Cohort, Origin
+
+_TITLES = {
+    "labels": "Label table",
+    "id_column": "Subject id column",
+    "positive": "Patient group (positive class)",
+    "groups": "Groups to compare",
+    "kind": "Kind of data",
+    "variant": "Pipeline output",
+    "repeats": "Several scans of one person",
+    "measures": "FreeSurfer measures",
+    "decimal": "Decimal mark",
+    "missing_values": "Codes for missing values",
+    "drop_columns": "Columns that are not features",
+    "exclude": "Subjects to leave out",
+    "skip_unlabelled": "Go on without subjects who have no label row",
+    "skip_unreadable": "Go on without unreadable files and incomplete subjects",
+}
+_HINTS = {
+    "groups": "Clear a name to leave that label out. Give labels the same name to merge them.",
+    "covariates": "Their effect is removed from the features, inside each fold.",
+    "measures": "None ticked: the five of the ADHD paper from subject folders, or all tables.",
+    "missing_values": "Separated by commas.",
+    "drop_columns": "Separated by commas.",
+    "exclude": "Ids, separated by commas.",
+    "subject_order": "For data without ids: a file of ids, or labels for the label table's order.",
+}
+_APPLY_TO = {Origin.EXAMPLE: (), Origin.JOIN: ("positive", "skip_unreadable")}
+_MOST_CHOICES = 500
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    title: str
+    hint: str
+    control: str
+    """``flag``, ``one``, ``many``, ``groups``, ``list`` or ``text``"""
+    choices: list[str]
+    value: Any
+    detected: str | None
+    questions: list[Problem]
+
+
+def _group_names(groups: list[str], labels: list[str]) -> dict[str, str]:
+    """Each label's group, or an empty text if it is left out."""
+    names: dict[str, str] = {}
+    for group in groups or labels:
+        name, _, members = (group, "", "") if group in labels else group.partition("=")
+        names |= {label.casefold(): name for label in (members.split("+") if members else [name])}
+    return {label: names.get(label.casefold(), "") for label in labels}
+
+
+def option_fields(cohort: Cohort, problems: list[Problem], file_names: list[str]) -> list[Field]:
+    description = cohort.description or {}
+    columns = description.get("table_columns", [])
+    file_names = file_names if len(file_names) <= 20 else []
+    known: dict[str, list[str]] = {
+        "labels": file_names,
+        "atlas": [*ATLASES, *file_names],
+        "label_column": columns,
+        "id_column": columns,
+        "site_column": ["none", *columns],
+        "person_column": ["none", *columns],
+        "covariates": columns,
+        "positive": list(description.get("classes", ())),
+        "measures": [*STATS_COLUMNS, ASEG],
+    }
+    detected = description.get("columns", {}) | {"positive": description.get("positive")}
+    fields = []
+    for name, spec in CohortOptions.model_fields.items():
+        if name not in _APPLY_TO.get(Origin(cohort.origin), (name,)):
+            continue
+        questions = [p for p in problems if p.option == name and p.severity == "error"]
+        value = cohort.options.get(name, spec.default)
+        literal = [choice for option in get_args(spec.annotation) for choice in get_args(option)]
+        choices = [c for p in questions for c in p.choices] or literal or known.get(name, [])
+        given = value if isinstance(value, list) else [value] * isinstance(value, str)
+        if spec.annotation is bool:
+            control = "flag"
+        elif name == "groups" and (labels := list(description.get("all_labels", ())) or choices):
+            control, value = "groups", _group_names(value, labels)
+        elif get_origin(spec.annotation) is list:
+            control = "many" if choices else "list"
+        else:
+            control = "one" if choices and name not in ("labels", "subject_order") else "text"
+        title = _TITLES.get(name, name.replace("_", " ").capitalize())
+        explained = name in _TITLES or name.endswith("_column")
+        about = str(spec.description)
+        hint = _HINTS.get(name, "" if explained else f"{about[0].upper()}{about[1:]}.")
+        choices = list(dict.fromkeys([*choices[:_MOST_CHOICES], *given]))
+        fields.append(
+            Field(name, title, hint, control, choices, value, detected.get(name), questions)
+        )
+    return fields

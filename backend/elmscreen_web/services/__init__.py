@@ -1,0 +1,1 @@
+"""What the site does, apart from HTTP. Routes and pages only call these."""

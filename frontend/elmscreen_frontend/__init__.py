@@ -1,0 +1,1 @@
+"""Templates, styles and scripts. Nothing here is built, and nothing is loaded from elsewhere."""

@@ -1,0 +1,71 @@
+// The cohort page: waiting for a reading, answering its questions, and removing files.
+
+import { attempt, call, onSubmit, pause } from "./api.js";
+
+function groupsOf(field) {
+  const inputs = [...field.querySelectorAll("input")];
+  if (inputs.every((input) => input.value.trim() === input.dataset.label)) return [];
+  const members = new Map();
+  for (const input of inputs) {
+    const name = input.value.trim();
+    if (name) members.set(name, [...(members.get(name) ?? []), input.dataset.label]);
+  }
+  return [...members].map(([name, labels]) =>
+    labels.length === 1 && labels[0] === name ? name : `${name}=${labels.join("+")}`,
+  );
+}
+
+const text = (field) => field.querySelector("input, select").value;
+const READERS = {
+  flag: (field) => field.querySelector("input").checked,
+  one: text,
+  text,
+  list: (field) => text(field).split(",").map((part) => part.trim()).filter(Boolean),
+  many: (field) => [...field.querySelectorAll(":checked")].map((box) => box.value),
+  groups: groupsOf,
+};
+
+function optionsOf(form) {
+  const fields = [...form.querySelectorAll("[data-option]")];
+  return Object.fromEntries(
+    fields.map((field) => [field.dataset.option, READERS[field.dataset.control](field)]),
+  );
+}
+
+const form = document.querySelector("form[data-options]");
+if (form) {
+  const shown = optionsOf(form);
+  onSubmit(form, async () => {
+    const changed = Object.entries(optionsOf(form)).filter(
+      ([name, value]) => JSON.stringify(value) !== JSON.stringify(shown[name]),
+    );
+    const options = Object.fromEntries(changed);
+    // Groups and the patient group name values of the old column.
+    if ("label_column" in options) Object.assign(options, { groups: null, positive: null });
+    await call("PATCH", form.dataset.options, { options });
+    location.assign(location.pathname);
+  });
+}
+
+for (const button of document.querySelectorAll("[data-remove]")) {
+  const { cohort, remove: name } = button.dataset;
+  button.addEventListener("click", () =>
+    attempt(button.closest("details"), async () => {
+      if (!confirm(`Remove ${name} from this cohort?`)) return;
+      await call("DELETE", `${cohort}/files?${new URLSearchParams({ name })}`);
+      await call("PATCH", cohort, {});
+      location.assign(location.pathname);
+    }),
+  );
+}
+
+const reading = document.querySelector("[data-reading]");
+for (let wait = 100; reading; wait = Math.min(1000, wait * 1.1)) {
+  await pause(wait);
+  const cohort = await call("GET", reading.dataset.reading).catch(() => null);
+  if (cohort && cohort.status !== "reading") {
+    location.reload();
+    break;
+  }
+  if (cohort?.progress) reading.querySelector("progress").value = cohort.progress;
+}
