@@ -7,8 +7,9 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.subjects import Subjects
 
-# Ridges are given per hidden node, so that one value means the same at any width.
-RIDGE_GRID = np.logspace(-6, 1, 15)
+# Ridges are given per hidden node, so that one value means the same at any width. The largest
+# is about a node's variance: beyond it only the features' strongest common trend is left.
+RIDGE_GRID = np.logspace(-6, -1, 11)
 # Stands in for "no ridge" where many small systems are solved and each must be regular.
 JITTER = 1e-6
 # Gram eigenvalues below this share of the largest are rounding error of float32 activations.

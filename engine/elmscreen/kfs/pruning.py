@@ -116,6 +116,8 @@ class Pruner:
                 for tile in tiles
             ]
         )
+        if removed.all():  # With no node the outputs are 0, and only rounding made them look right.
+            removed[-1] = False
         if not removed.any():
             return False
         kept = np.flatnonzero(~removed)

@@ -75,17 +75,19 @@ def threshold_table(
 def contribution_table(threshold_rows: Table) -> Table:
     """Table 6: the accuracy that each band of weights adds to the features above it."""
     figures = ("held_out", "optimistic_validation", "optimistic_test")
-    levels = [row for row in rows_of(threshold_rows) if not row["chosen_in_advance"]]
+    by_size: dict[int, dict[str, Any]] = {}
+    for row in rows_of(threshold_rows):
+        if not row["chosen_in_advance"]:
+            by_size.setdefault(row["n_features"], row)
     table: Table = {"min_weight": [], "max_weight": [], "n_features": []}
     table |= {name + ending: [] for name in figures for ending in ("", "_per_feature")}
-    for row, above in pairwise(levels):
-        if n_features := row["n_features"] - above["n_features"]:
-            table["min_weight"].append(row["min_weight"])
-            table["max_weight"].append(above["min_weight"] - 1)
-            table["n_features"].append(n_features)
-            for name in figures:
-                table[name].append(row[name] - above[name])
-                table[f"{name}_per_feature"].append(table[name][-1] / n_features)
+    for row, above in pairwise(by_size.values()):
+        table["min_weight"].append(row["min_weight"])
+        table["max_weight"].append(above["min_weight"] - 1)
+        table["n_features"].append(n_features := row["n_features"] - above["n_features"])
+        for name in figures:
+            table[name].append(row[name] - above[name])
+            table[f"{name}_per_feature"].append(table[name][-1] / n_features)
     return table
 
 

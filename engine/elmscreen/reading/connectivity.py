@@ -84,11 +84,13 @@ def _names(scans: Sequence[Scan]) -> ScanNames:
 def _kind(scans: Sequence[Scan], findings: Findings) -> str:
     options = findings.options
     square = sum(scan.square and not scan.frame.time_axis for scan in scans)
+    symmetric = sum(scan.edges is not None for scan in scans)
     if options.kind in ("matrix", "timeseries"):
         return options.kind
-    if options.time_axis and not any(scan.edges is not None for scan in scans):
+    if options.time_axis and not symmetric:
         return "timeseries"
-    return "matrix" if 2 * square > len(scans) else "timeseries"
+    # A scan can happen to be as long as the atlas, so squareness says less than symmetry.
+    return "matrix" if 2 * symmetric > len(scans) or square >= 0.8 * len(scans) else "timeseries"
 
 
 def _of_kind(scans: Sequence[Scan], kind: str, findings: Findings) -> list[Scan]:

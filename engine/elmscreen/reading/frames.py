@@ -46,18 +46,17 @@ def _is_count(values: Array) -> bool:
 
 def numeric_frame(file: str, values: Array) -> Frame:
     """An array of numbers only, less a first row or column that merely numbers the others."""
-    frame = Frame(file, values)
     n_rows, n_columns = values.shape
+    if values[0, 0] == 2001 and {*(codes := [f"{c:g}" for c in values[0]])} <= {
+        *atlas_codes("aal116")
+    }:
+        return Frame(file, values[1:], codes)
     if n_rows != n_columns and n_rows > 2:
         if _is_count(values[0]):
-            frame = Frame(file, values[1:])
-        elif values[0, 0] == 2001 and {f"{code:g}" for code in values[0]} <= {
-            *atlas_codes("aal116")
-        }:
-            frame = Frame(file, values[1:], [f"{code:g}" for code in values[0]])
-        elif _is_count(values[:, 0]):
-            frame = Frame(file, values[:, 1:])
-    return frame
+            return Frame(file, values[1:])
+        if _is_count(values[:, 0]):
+            return Frame(file, values[:, 1:])
+    return Frame(file, values)
 
 
 def text_frame(grid: Grid) -> Frame:
@@ -188,6 +187,8 @@ def variable_frames(file: str, variables: dict[str, Value], options: CohortOptio
     single = not isinstance(value, list) and (value := value.squeeze()).ndim == 2
     if single:
         value = [value]
+    elif name == "Z" and "names" in texts:  # CONN
+        value = np.moveaxis(value, 2, 0)
     elif not isinstance(value, list):
         value = _subjects_first(value, set(map(len, id_lists)), options)
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 from fastnumbers import try_array
 
 from elmscreen.arrays import Array
@@ -20,10 +20,10 @@ from elmscreen.reading.sources import refuse_pointer
 from elmscreen.reading.vocabulary import find_name, plays
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 40
-_SPACED_NUMBERS = re.compile(r"[^\s,]+(\s+[-+]?\d+(,\d+)?([eE][-+]?\d+)?)+")
+_COMMA_NUMBER = r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?"
+_SPACED_NUMBERS = re.compile(rf"([^\s,]+|{_COMMA_NUMBER})(\s+{_COMMA_NUMBER})+")
 
 
 @dataclass(frozen=True)
@@ -46,23 +46,26 @@ class Grid:
 
 def decode(data: bytes) -> str:
     refuse_pointer(data)
-    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        fix = "Save it as CSV, TSV, Excel, .npy or .mat, or go on without it."
-        raise InputError(Problem("This is not text, nor another known format.", fix))
-    return str(text)
+    # By rule: the byte-order mark, then these in turn. Statistical detectors misread short tables.
+    text = UnicodeDammit(data or b" ", user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
+        fix = "Save it as CSV or TSV in UTF-8, as Excel, .npy or .mat, or go on without it."
+        raise InputError(Problem("This is not text in a known encoding, nor a known format.", fix))
+    return text
 
 
 def plain_numbers(data: bytes) -> Array | None:
     """The quick way through a file of equally long rows of numbers; None for any other file."""
     data = data.strip()
     first = data.partition(b"\n")[0]
-    if b"," in first:
-        # With other separators the commas may be decimal, and an empty cell must not vanish.
-        if b"\t" in first or first.count(b",") + 1 != len(first.replace(b",", b" ").split()):
+    n_commas, n_rows = first.count(b","), data.count(b"\n") + 1
+    first = first.replace(b",", b" ")
+    width = len(first.split())
+    if n_commas:
+        # Any other count means decimal commas, or empty cells that would vanish.
+        if n_commas != width - 1 or data.count(b",") != n_rows * n_commas:
             return None
-        data, first = data.replace(b",", b" "), first.replace(b",", b" ")
-    width, n_rows = len(first.split()), data.count(b"\n") + 1
+        data = data.replace(b",", b" ")
     try:
         try_array(first.split())
         # A mark for each line's end shows afterwards that no row was short or long.
@@ -142,7 +145,9 @@ def _worksheet(name: str, data: bytes, options: CohortOptions) -> Grid:
         size = sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(data)).infolist())
         limits.check(size, limits.MOST_FILE_BYTES, "the unpacked size of one file", name)
     book = load_workbook(io.BytesIO(data))
-    sheets = {title: book.get_sheet_by_name(title) for title in book.sheet_names}
+    sheets = {
+        title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names
+    }
     titles = [title for title, sheet in sheets.items() if sheet.height > 1]
     if options.sheet and (wanted := find_name(options.sheet, titles)):
         titles = [wanted]

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from elmscreen.reading.pipelines import scan_stem
 from elmscreen.reading.sources import Source
@@ -113,8 +113,6 @@ def positional_scans(positions: Sequence[int], n_positions: int) -> ScanNames:
 class Match:
     rows: list[list[int]]
     """For each scan, the table rows that have its id."""
-    ids: list[str]
-    """The reading that matched."""
     n_matched: int
     n_exact: int
     merged: list[str]
@@ -139,9 +137,7 @@ class IdIndex:
         rows = [self._loose.get(key, []) for key in keys]
         n_matched = sum(map(bool, rows))
         if n_matched == n_exact:
-            return Match(
-                [self._exact.get(name, []) for name in reading], reading, n_exact, n_exact, []
-            )
+            return Match([self._exact.get(name, []) for name in reading], n_exact, n_exact, [])
         ours: dict[str, set[str]] = {}
         for key, name in zip(keys, reading, strict=True):
             ours.setdefault(key, set()).add(name)
@@ -149,11 +145,12 @@ class IdIndex:
         merged = [
             " and ".join(sorted(names)) for names in (*ours.values(), *theirs) if len(names) > 1
         ]
-        return Match(rows, reading, n_matched, n_exact, merged)
+        return Match(rows, n_matched, n_exact, merged)
 
     def best(self, scans: ScanNames) -> Match:
         """By the reading that finds most scans; by bare numbers only if names find few."""
         found = max(map(self.match, scans.readings), key=lambda match: match.n_matched)
         if 2 * found.n_matched < len(scans.names):
-            found = max([found, *map(self.match, scans.numbers)], key=lambda match: match.n_matched)
+            loose = (replace(self.match(numbers), n_exact=0) for numbers in scans.numbers)
+            found = max([found, *loose], key=lambda match: match.n_matched)
         return found

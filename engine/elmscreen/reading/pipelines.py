@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from elmscreen.problems import Problem, counted, listing
+from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.grid import decode
+from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.sources import Source
 from elmscreen.reading.vocabulary import find_name
 
@@ -51,8 +52,7 @@ def _variant(source: Source) -> str | None:
     return None
 
 
-def _choose(variants: Sequence[str], findings: Findings) -> str | None:
-    options = findings.options
+def _choose(variants: Sequence[str], options: CohortOptions) -> str:
     wanted = options.variant or ""
     if wanted and (exact := find_name(wanted, variants)):
         return exact
@@ -69,8 +69,8 @@ def _choose(variants: Sequence[str], findings: Findings) -> str | None:
         return left[0]
     found = "several outputs for each person" if left else f"no output named {wanted}"
     cause = f"The files hold {found}: {listing(left or variants)}."
-    findings.ask("variant", cause, "Choose the one to read.", left or variants)
-    return None
+    choices = tuple(left or variants)
+    raise InputError(Problem(cause, "Choose the one to read.", option="variant", choices=choices))
 
 
 def choose_files(sources: Sequence[Source], findings: Findings) -> list[Source]:
@@ -86,8 +86,7 @@ def choose_files(sources: Sequence[Source], findings: Findings) -> list[Source]:
     if not by_variant:
         return _one_format(others, findings)
     others = [source for source in others if not re.match(r"(sub|atlas|seg)-", source.stem)]
-    if (variant := _choose(sorted(by_variant), findings)) is None:
-        return others
+    variant = _choose(sorted(by_variant), findings.options)
     chosen = by_variant.pop(variant)
     findings.note(f"Read {variant}; passed over {listing(by_variant) or 'no other output'}.")
     if any(map(_CONN.fullmatch, (source.stem for source in chosen))):

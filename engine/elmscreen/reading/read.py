@@ -215,6 +215,8 @@ def _measurements(
         tables += inventory.freesurfer
     elif inventory.freesurfer:
         found.append(read_freesurfer_tables(inventory.freesurfer, findings))
+    if not found and any(p.option not in (None, "skip_unreadable") for p in findings.problems()):
+        raise InputError  # The data may be in the files that were asked about.
     if not found and tables:
         names = [sheet.name for sheet in tables]
         if len(tables) > 1 and options.variant not in names:
@@ -232,8 +234,6 @@ def _measurements(
     if unused := [sheet.name for sheet in tables]:
         findings.warn(f"These tables were not used: {listing(unused)}.", items=unused)
     if not found:
-        if any(p.option not in (None, "skip_unreadable") for p in findings.problems()):
-            raise InputError
         cause = "There is no matrix, time series, FreeSurfer output or feature table to read."
         raise InputError(Problem(cause, "docs/inputs.md lists the formats."))
     return found

@@ -49,7 +49,8 @@ class Sheet:
             row
             for row in range(top + 1, len(grid.rows))
             # Neither comments, nor the header again where two exports were pasted together.
-            if not grid.rows[row].startswith("# ") and grid.rows[row] != grid.rows[top]
+            if not grid.rows[row].startswith("# ")
+            and (grid.rows[row] != grid.rows[top] or len(header) == 1)
         ]
         body = replace(grid, rows=[grid.rows[r] for r in rows], lines=[grid.lines[r] for r in rows])
         widths = [row.rstrip(f"{CELL_BREAK} ").count(CELL_BREAK) + 1 for row in body.rows]

@@ -89,7 +89,6 @@ def _id_columns(sheet: Sheet, options: CohortOptions) -> list[int]:
 
 def _sort_columns(sheet: Sheet, findings: Findings) -> _Columns:
     options, header = findings.options, sheet.header
-    limits.check_shape(len(sheet), max(0, len(header) - _MOST_EXTRAS), sheet.name)
     values, is_text = sheet.numbers
     ids = _id_columns(sheet, options)
     given = [options.label_column, options.site_column, options.person_column]
@@ -114,6 +113,7 @@ def _sort_columns(sheet: Sheet, findings: Findings) -> _Columns:
                 continue
             findings.add(replace(problem, option=problem.option or "missing_values"))
         numeric.append(index)
+    limits.check_shape(len(sheet), len(numeric), sheet.name)
     if twice := [name for name, n in Counter(header[i] for i in numeric + other).items() if n > 1]:
         cause = f"The header names a column twice: {listing(twice)}."
         raise InputError(Problem(cause, "Rename or remove one of each.", sheet.name))
