@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+from sklearn.linear_model import Ridge
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from elmscreen import KFSELM, ELMClassifier
+from elmscreen.elm.layer import HiddenLayer, activations
+from elmscreen.elm.readout import RIDGE_GRID, fit_readout, targets
+from elmscreen.subjects import Subjects
+from support.cohorts import shifted
+
+
+@parametrize_with_checks(
+    [
+        ELMClassifier(n_hidden=200),
+        KFSELM(n_rounds=3, n_hidden=40, n_candidates=5),
+        KFSELM(preset="paper", n_hidden=40, n_candidates=5),
+    ]
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_sigmoid_is_right_to_float32():
+    z = np.concatenate([np.linspace(-40, 40, 200_001), [-1e30, 1e30]]).astype(np.float32)[None]
+    np.testing.assert_allclose(activations(z), expit(z.astype(float)), atol=3e-7, rtol=0)
+
+
+def test_hashed_weights_are_uniform_and_independent():
+    weights = HiddenLayer.draw(400, 600, None, np.random.default_rng(0)).weights().astype(float)
+    assert stats.kstest(weights.ravel(), stats.uniform(-1, 2).cdf).pvalue > 0.001
+    # Any structure along rows or columns would show in the spectrum.
+    peer = np.random.default_rng(0).uniform(-1, 1, weights.shape)
+    np.testing.assert_allclose(np.linalg.svdvals(weights), np.linalg.svdvals(peer), rtol=0.05)
+
+
+def test_scaled_weights_have_the_stated_spread():
+    layer = HiddenLayer.draw(900, 500, 2.0, np.random.default_rng(0))
+    assert layer.weights().std() == pytest.approx(2 / 30, rel=0.01)
+
+
+def test_the_tiled_projection_equals_one_product():
+    rng = np.random.default_rng(0)
+    layer, X = HiddenLayer.draw(700, 5000, 2.0, rng), rng.normal(size=(5, 700))
+    np.testing.assert_allclose(
+        layer.transform(X), expit(X @ layer.weights() + layer.bias), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("n_hidden", [15, 300])
+@pytest.mark.parametrize("sizes", [(30, 30), (30, 20, 10)])
+def test_no_ridge_is_the_pseudo_inverse(n_hidden, sizes):
+    X, y = shifted(sizes)
+    elm = ELMClassifier(n_hidden=n_hidden, ridge=0, balanced=False, random_state=0).fit(X, y)
+    layer = elm.network_.layer
+    hidden = expit(X @ layer.weights() + layer.bias)
+    np.testing.assert_allclose(
+        elm.network_.beta, np.linalg.pinv(hidden) @ targets(y, len(sizes)), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("n_hidden", [12, 200])
+@pytest.mark.parametrize("repeated", [False, True])
+def test_the_ridge_is_the_one_that_refitting_without_each_person_chooses(n_hidden, repeated):
+    X, y = shifted((24, 12), n_features=8, effect=1.2, seed=3)
+    person = np.arange(36) // 3 + np.arange(36) % 7 // 6 * 100 if repeated else np.arange(36)
+    subjects = Subjects.of(y, person)
+    hidden = HiddenLayer.draw(8, n_hidden, 2.0, np.random.default_rng(0)).transform(X)
+    goal, worth = 2.0 * y - 1, subjects.worth(balanced=True)
+
+    def fitted(ridge, rows):
+        return Ridge(ridge * n_hidden, fit_intercept=False).fit(
+            hidden[rows], goal[rows], worth[rows]
+        )
+
+    def error(ridge):
+        return sum(
+            worth[out] @ (fitted(ridge, ~out).predict(hidden[out]) - goal[out]) ** 2
+            for out in (person == one for one in np.unique(person))
+        )
+
+    readout = fit_readout(hidden, subjects, None, balanced=True)
+    assert readout.ridge == min(RIDGE_GRID, key=error)
+    np.testing.assert_allclose(
+        readout.beta[:, 0], fitted(readout.ridge, slice(None)).coef_, atol=1e-8
+    )
+
+
+def test_a_rare_class_is_found():
+    new_X, new_y = shifted((500, 500), n_features=6, effect=1, seed=1)
+    elm = ELMClassifier(random_state=0).fit(*shifted((360, 40), n_features=6, effect=1))
+    assert balanced_accuracy_score(new_y, elm.predict(new_X)) > 0.72

@@ -1,0 +1,143 @@
+"""The fast round against the paper's procedure, written plainly in support/reference.py."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from elmscreen.kfs import pruning
+from elmscreen.kfs.candidates import best_candidate, loop_stop
+from elmscreen.kfs.round import run_round
+from elmscreen.kfs.settings import PRESETS
+from elmscreen.subjects import Subjects
+from support import reference
+from support.cohorts import shifted
+
+SIZES = [(25, 25), (36, 12), (20, 14, 10)]
+
+
+def candidate(preset, sizes, effect, seed, n_features=60, **changes):
+    X, y = shifted(sizes, n_features, effect, seed)
+    X, subjects = X.astype(np.float32), Subjects.of(y)
+    settings = replace(PRESETS[preset], **{"n_hidden": 120, "n_candidates": 10, **changes})
+    best, n_drawn = best_candidate(X, subjects, settings, np.random.default_rng(seed), lambda: None)
+    return X, y, subjects.worth(settings.balanced), best, n_drawn
+
+
+def pruned(X, y, worth, best, order, block_size):
+    pruner = pruning.Pruner(
+        X, y, worth, best.layer, best.z, best.beta, order=order, block_size=block_size
+    )
+    pruner.prune(lambda: None)
+    inputs = np.isin(np.arange(X.shape[1]), pruner.inputs)
+    return inputs, np.isin(best.layer.node_keys, pruner.layer.node_keys)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("sizes", SIZES)
+@pytest.mark.parametrize("effect", [0, 1.5])
+@pytest.mark.parametrize(("block_size", "closest"), [(1, 12), (1, 0), (16, 1000)])
+def test_decisions_equal_one_by_one_pruning(
+    preset, sizes, effect, block_size, closest, monkeypatch
+):
+    """Watching nobody close forces blocks to be redone; watching everyone makes any block exact."""
+    monkeypatch.setattr(pruning, "_CLOSEST", closest)
+    for seed in range(3):
+        X, y, worth, best, _ = candidate(preset, sizes, effect, seed)
+        order = np.random.default_rng(seed).permutation(X.shape[1])
+        expected = reference.prune(
+            X, y, worth, best.layer.weights(), best.layer.bias, best.beta, order
+        )
+        np.testing.assert_equal(pruned(X, y, worth, best, order, block_size), expected)
+
+
+def test_a_layer_wider_than_the_tiles_prunes_the_same():
+    X, y, worth, best, _ = candidate("default", (8, 8, 8), 1.5, 0, n_features=12, n_hidden=2500)
+    order = np.arange(12)
+    expected = reference.prune(X, y, worth, best.layer.weights(), best.layer.bias, best.beta, order)
+    np.testing.assert_equal(pruned(X, y, worth, best, order, 1), expected)
+
+
+@given(
+    preset=st.sampled_from(list(PRESETS)),
+    sizes=st.sampled_from([(50, 50), (70, 20), (40, 30, 20)]),
+    effect=st.sampled_from([0, 1]),
+    block_size=st.sampled_from([7, 64, 500]),
+    seed=st.integers(0, 1000),
+)
+def test_accuracy_never_falls_and_no_survivor_can_go(preset, sizes, effect, block_size, seed):
+    X, y, worth, best, _ = candidate(preset, sizes, effect, seed, n_features=200)
+    inputs, nodes = pruned(X, y, worth, best, np.arange(200), block_size)
+    network = (X.astype(float), y, best.layer.weights().astype(float), best.layer.bias, best.beta)
+
+    def score(inputs, nodes):
+        return worth @ reference.correct(*network, inputs, nodes)
+
+    final = score(inputs, nodes)
+    assert final >= score(np.ones(200, bool), np.ones(120, bool)) - 1e-9
+    assert all(score(inputs & (np.arange(200) != j), nodes) < final for j in np.flatnonzero(inputs))
+    assert all(score(inputs, nodes & (np.arange(120) != h)) < final for h in np.flatnonzero(nodes))
+
+
+@pytest.mark.parametrize("per_layer", [None, 1, 3])
+@pytest.mark.parametrize("sizes", SIZES)
+def test_the_candidate_is_an_elm_on_a_stratified_half(per_layer, sizes):
+    X, y, worth, best, n_drawn = candidate("default", sizes, 1, 0, candidates_per_layer=per_layer)
+    assert n_drawn == 10
+    assert np.abs(np.bincount(y[best.train]) - np.array(sizes) / 2).max() <= 0.5
+    hidden = expit(X.astype(float) @ best.layer.weights() + best.layer.bias)
+    beta = np.linalg.pinv(hidden[best.train]) @ np.eye(len(sizes))[y[best.train]]
+    right = (hidden @ beta).argmax(axis=1) == y
+    assert best.validation_accuracy == pytest.approx(np.average(right, weights=worth * ~best.train))
+    np.testing.assert_allclose(
+        best.beta[:, -1], beta[:, -1] - beta[:, 0] * (len(sizes) == 2), atol=1e-3
+    )
+
+
+def test_more_candidates_validate_better():
+    few, many = (
+        np.mean(
+            [
+                candidate("default", (25, 25), 0, s, n_candidates=n)[3].validation_accuracy
+                for s in range(5)
+            ]
+        )
+        for n in (1, 250)
+    )
+    assert many > few + 0.1
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.001, 0.01, 0.03]))
+def test_the_loop_rule_stops_where_its_definition_does(seed, tolerance):
+    accuracies = np.random.default_rng(seed).normal(0.7, 0.05, 120)
+    expected = next(
+        (
+            2 * loop
+            for loop in range(10, 61)
+            if np.ptp([accuracies[i : i + loop].mean() for i in range(loop + 1)]) <= tolerance
+        ),
+        None,
+    )
+    assert loop_stop(accuracies, tolerance) == expected
+
+
+def test_the_loop_rule_ends_at_once_on_an_easy_problem_and_at_its_cap_on_noise():
+    easy = candidate("paper", (25, 25), 30, 0, n_features=4, n_candidates=None)
+    noise = candidate("paper", (25, 25), 0, 0, n_candidates=None, tolerance=0)
+    assert (easy[4], noise[4]) == (20, 2000)
+
+
+def test_a_rounds_record_describes_its_networks():
+    X, y = shifted((30, 30))
+    settings = replace(PRESETS["paper"], n_hidden=300, n_candidates=10)
+    done = run_round(X.astype(np.float32), Subjects.of(y), settings, np.random.default_rng(0))
+    for when, outputs in (
+        ("before", done.full.outputs(X)),
+        ("after", done.pruned.outputs(X[:, done.mask])),
+    ):
+        halves = done.record[f"training_{when}"] + done.record[f"validation_{when}"]
+        assert halves / 2 == pytest.approx(np.mean((outputs[:, 0] > 0) == y))
+    assert done.record["n_inputs"] == done.mask.sum() < 40

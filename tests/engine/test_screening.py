@@ -1,0 +1,95 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from elmscreen import KFSELM, ELMClassifier
+from elmscreen.kfs.screening import rank_features, rounds_wanted
+from elmscreen.kfs.settings import PRESETS
+from elmscreen.synthetic import planted_edges
+from support.cohorts import QUICK, shifted
+
+
+def test_the_default_preset_ranks_planted_edges_first():
+    X, y, planted = planted_edges(seed=1)
+    screen = KFSELM(n_jobs=2, random_state=0).fit(X, y)
+    assert planted[screen.ranking_ <= 120].mean() >= 0.85
+    assert screen.masks_.shape == (100, 4005)
+    np.testing.assert_array_equal(screen.weights_, screen.masks_.sum(axis=0))
+    assert screen.get_support().sum() == round(2 * screen.masks_.sum(axis=1).mean())
+
+
+@pytest.mark.parametrize("sizes", [(90, 20), (50, 30, 20)])
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_unequal_and_many_classes(sizes, preset):
+    X, y = shifted(sizes, effect=2)
+    screen = KFSELM(preset=preset, n_rounds=30, n_hidden=400, n_candidates=20, random_state=0)
+    signal = 2 * len(sizes)
+    assert (screen.fit(X, y).ranking_[:signal] <= signal + 1).mean() >= 0.75
+
+
+@pytest.mark.parametrize(
+    "settings", [QUICK, {"preset": "paper", "n_hidden": 100, "n_candidates": 10}]
+)
+def test_the_seed_decides_the_result_and_the_number_of_jobs_does_not(settings):
+    X, y = shifted()
+    one, five, other = (
+        KFSELM(**settings, n_jobs=n_jobs, random_state=seed).fit(X, y).masks_
+        for n_jobs, seed in ((1, 0), (5, 0), (1, 1))
+    )
+    np.testing.assert_array_equal(one, five)
+    assert not np.array_equal(one, other)
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "wanted"),
+    [
+        ([], 4),
+        ([0.7, 0.7, 0.6, 0.7], 4),
+        ([0.7, 0.8, 0.8, 0.8], 5),
+        ([0.7, 0.6, 0.6, 0.6, 0.9], 4),
+        ([0.7, 0.6, 0.6, 0.9], 7),
+        (np.linspace(0, 1, 120).tolist(), 100),
+    ],
+)
+def test_the_paper_stops_after_three_rounds_without_gain(accuracies, wanted):
+    assert rounds_wanted(accuracies, PRESETS["paper"]) == wanted
+
+
+def test_selection_rules_and_ties():
+    masks = np.zeros((4, 1000), bool)
+    masks[:, 999] = True
+    for number in range(4):
+        masks[number, 100 * number : 100 * number + 99] = True
+    assert rank_features(masks, PRESETS["paper"], 0).selected.sum() == 397
+    top = rank_features(masks, PRESETS["default"], 0)
+    assert (top.selected.sum(), top.ranks[999]) == (200, 1)
+    assert 70 < top.selected[200:400].sum() < 130  # Column order would give none of these.
+    assert rank_features(np.ones((4, 10), bool), PRESETS["default"], 0).selected.sum() == 5
+    assert rank_features(np.zeros((4, 10), bool), PRESETS["default"], 0).selected.sum() == 1
+
+
+def test_in_a_pipeline():
+    steps = KFSELM(**QUICK, random_state=0), StandardScaler(), ELMClassifier(random_state=0)
+    assert cross_val_score(make_pipeline(*steps), *shifted(effect=2), cv=3).mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"preset": "best"}, "preset"), ({"n_rounds": 0}, "n_rounds"), ({"device": "gpu"}, "no GPU")],
+)
+def test_bad_parameters_are_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        KFSELM(**settings).fit(*shifted())
+
+
+def test_the_estimators_load_no_reader_or_server():
+    script = (
+        "import sys; from elmscreen import KFSELM; print(*{m.split('.')[0] for m in sys.modules})"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"fastapi", "nilearn", "plotly", "pydantic", "sqlalchemy"} & set(loaded)

@@ -1,0 +1,44 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from elmscreen_store.database import Database
+from elmscreen_store.settings import Settings
+from elmscreen_web.app import create_app
+from elmscreen_web.services import accounts
+from elmscreen_worker import reader, work
+from elmscreen_worker.work import work_once
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path):
+    url = request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+    database = Database(Settings(data_dir=tmp_path / "data", database_url=url))
+    database.migrate()
+    yield database
+    database.engine.dispose()
+
+
+@pytest.fixture
+def stranger(database):
+    with TestClient(create_app(database), follow_redirects=False) as client:
+        yield client
+
+
+@pytest.fixture
+def api(database, stranger):
+    headers = {"Authorization": f"Bearer {accounts.create_api_token(database, None)}"}
+    return TestClient(stranger.app, base_url="http://testserver/api/v1", headers=headers)
+
+
+@pytest.fixture
+def drain(database, monkeypatch):
+    """Does all waiting work here. Reading skips its child process, which takes a second."""
+    monkeypatch.setitem(
+        work._HANDLERS, "read", lambda db, claim, _: reader.read_and_store(db, claim)
+    )
+
+    def work_through():
+        while work_once(database):
+            pass
+
+    return work_through

@@ -1,0 +1,135 @@
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text, update
+
+from elmscreen import InputError
+from elmscreen.kfs.plan import KfsPlan
+from elmscreen_store import queue
+from elmscreen_store.models import Base, Unit
+from elmscreen_worker import reading
+from elmscreen_worker.work import work_once
+from support.rest import start, upload
+
+
+@pytest.fixture
+def cohort(api, drain, study):
+    url = upload(api, *study)
+    drain()
+    return url
+
+
+def lapse(database):
+    with database.transaction() as session:
+        session.execute(update(Unit).values(lease_until=0))
+
+
+def test_the_migrations_build_the_models_tables(database):
+    database.migrate()
+    with database.engine.begin() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(InputError, match="later version"):
+        database.migrate()
+
+
+def test_no_unit_is_claimed_twice_and_no_stage_advances_early(api, database, cohort):
+    for _ in range(5):
+        start(api, cohort)
+        work_once(database)
+    with ThreadPoolExecutor(8) as pool:
+        claims = list(filter(None, pool.map(lambda _: queue.claim(database), range(80))))
+    assert len({claim.id for claim in claims}) == len(claims) == 5 * 6
+    assert {claim.kind for claim in claims} == {"compute"}
+
+
+def test_a_short_run_is_not_stuck_behind_a_long_one(api, database, cohort):
+    long = start(api, cohort, n_rounds=1000)
+    for _ in range(3):
+        work_once(database)
+    short = start(api, cohort)
+    while api.get(short).json()["status"] != "succeeded":
+        work_once(database)
+    waiting = api.get(long).json()
+    assert 0 < waiting["progress"] < 0.1
+    assert waiting["seconds_left"] > 0
+
+
+def test_a_worker_that_lost_its_lease_cannot_write(api, database, drain, cohort, expected_files):
+    run = start(api, cohort)
+    work_once(database)
+    frozen = queue.claim(database)
+    lapse(database)
+    successor = queue.claim(database)
+    assert (successor.id, successor.attempt, successor.losses) == (frozen.id, 2, 1)
+    assert not queue.heartbeat(database, frozen, 0.5)
+    with database.transaction() as session:
+        assert not queue.finish(session, frozen, b"stale")
+    queue.release(database, successor)
+    drain()
+    assert api.get(f"{run}/features.csv").content == expected_files["features.csv"]
+
+
+def test_three_lost_attempts_fail_the_run_with_a_reason(api, database, drain, cohort):
+    run = start(api, cohort)
+    for _ in range(5):  # A worker that is asked to stop loses nothing.
+        queue.release(database, queue.claim(database))
+    for _ in range(3):
+        assert queue.claim(database).losses < 3
+        lapse(database)
+    drain()
+    ended = api.get(run).json()
+    assert (ended["status"], "lack of memory" in ended["error"]) == ("failed", True)
+
+
+def test_cancelling_stops_the_unit_under_way(api, database, cohort, monkeypatch):
+    begun = threading.Event()
+
+    def endless(self, key, results, report):
+        begun.set()
+        while True:
+            report(0.5)
+
+    monkeypatch.setattr(KfsPlan, "compute", endless)
+    run = start(api, cohort)
+    work_once(database)
+    with ThreadPoolExecutor(1) as pool:
+        worker = pool.submit(work_once, database)
+        begun.wait()
+        assert api.post(f"{run}/cancel").json()["status"] == "cancelled"
+        worker.result()
+    assert (work_once(database), api.get(run).json()["status"]) == (None, "cancelled")
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"), [(MemoryError, "out of memory"), (KeyError, "internal error")]
+)
+def test_a_unit_that_raises_fails_its_run(api, drain, cohort, monkeypatch, error, reason):
+    def broken(*_):
+        raise error
+
+    monkeypatch.setattr(KfsPlan, "compute", broken)
+    run = start(api, cohort)
+    drain()
+    assert reason in api.get(run).json()["error"]
+    assert reason in api.get(f"http://testserver{run}").text
+
+
+def test_a_parsers_crash_fails_that_upload_alone(api, database, tmp_path, study, monkeypatch):
+    crashing = (
+        "import os, runpy, scipy.io; scipy.io.whosmat = lambda file: os.kill(os.getpid(), 11);"
+        " runpy.run_module('elmscreen_worker.reader', run_name='__main__')"
+    )
+    monkeypatch.setattr(reading, "CHILD", [sys.executable, "-c", crashing])
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/bad.mat").write_bytes(b"x")
+    bad, good = upload(api, tmp_path / "in"), upload(api, *study)
+    while work_once(database):
+        pass
+    failed = api.get(bad).json()
+    assert (failed["status"], failed["problems"][0]["file"]) == ("failed", "bad.mat")
+    assert api.get(good).json()["status"] == "ready"

@@ -1,0 +1,91 @@
+"""Real servers on spare ports of this machine."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+COMMAND = [sys.executable, "-m", "elmscreen_cli"]
+
+
+def need(found, what):
+    """Skip without it, except in CI, where a skip would hide a broken set-up."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    return found
+
+
+def program(*names, path=None):
+    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    return need(found, names[0])
+
+
+def spare_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "Timed out."
+        time.sleep(0.05)
+    return found
+
+
+def clean_environment(**settings):
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("ELMSCREEN_")}
+    return kept | {f"ELMSCREEN_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+@contextmanager
+def started(command, **options):
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(20)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+class Site:
+    def __init__(self, process, log, environment, command):
+        self.process, self.log = process, log
+        self.url = wait_for(lambda: self.printed(r"is at (\S+)"))
+        token = subprocess.check_output([*command, "token", "create"], env=environment, text=True)
+        headers = {"Authorization": f"Bearer {token.strip()}"}
+        self.api = httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False
+        )
+
+    def printed(self, pattern):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(pattern, self.log.read_text())
+        return found and found[1]
+
+
+@contextmanager
+def site(folder, command=COMMAND, **settings):
+    environment = clean_environment(
+        **{"data_dir": folder / "data", "port": 0, "workers": 2, **settings}
+    )
+    log = folder / "site.log"
+    with (
+        log.open("w") as output,
+        started(
+            [*command, "serve"], env=environment, stdout=output, stderr=output, cwd=folder
+        ) as process,
+    ):
+        running = Site(process, log, environment, command)
+        with running.api:
+            yield running

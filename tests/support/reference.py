@@ -1,0 +1,39 @@
+"""KFS-ELM's pruning as the paper words it: float64, one node at a time, everything recomputed."""
+
+import numpy as np
+from scipy.special import expit
+
+
+def correct(X, y, W, b, beta, inputs, nodes):
+    outputs = expit(X[:, inputs] @ W[np.ix_(inputs, nodes)] + b[nodes]) @ beta[nodes]
+    if outputs.shape[1] == 1:
+        outputs = np.hstack([-outputs, outputs])
+    own = outputs[np.arange(len(y)), y]
+    outputs[np.arange(len(y)), y] = -np.inf
+    return own > outputs.max(axis=1)
+
+
+def prune(X, y, worth, W, b, beta, order):
+    """Returns which inputs and which hidden nodes survive."""
+    X, W, b = X.astype(float), W.astype(float), b.astype(float)
+    inputs, nodes = np.ones(len(W), bool), np.ones(len(b), bool)
+
+    def score():
+        return worth @ correct(X, y, W, b, beta, inputs, nodes)
+
+    def sweep(alive, candidates):
+        n_before, best = alive.sum(), score()
+        for index in candidates:
+            if alive[index]:
+                alive[index] = False
+                if (without := score()) < best - 1e-9:
+                    alive[index] = True
+                else:
+                    best = without
+        return alive.sum() < n_before
+
+    while True:
+        while sweep(inputs, order):
+            pass
+        if not sweep(nodes, range(len(b))):
+            return inputs, nodes

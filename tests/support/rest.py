@@ -1,0 +1,40 @@
+"""The REST calls that tests repeat."""
+
+import json
+
+from support.cohorts import QUICK
+from support.processes import wait_for
+
+
+def upload(api, folder, labels=None, **options):
+    files = [("files", (path.name, path.read_bytes())) for path in sorted(folder.iterdir())]
+    if labels:
+        files.append(("labels", (labels.name, labels.read_bytes())))
+    response = api.post(
+        "/cohorts", files=files, data={"name": "Study", "options": json.dumps(options)}
+    )
+    assert response.status_code == 201, response.text
+    return f"/cohorts/{response.json()['id']}"
+
+
+def start(api, cohort, preset="default", **settings):
+    body = {"cohort_id": cohort.rpartition("/")[2], "preset": preset, "settings": QUICK | settings}
+    response = api.post("/runs", json=body)
+    assert response.status_code == 201, response.text
+    return f"/runs/{response.json()['id']}"
+
+
+def settled(api, url):
+    def ended():
+        found = api.get(url).json()
+        return found["status"] not in ("reading", "queued", "running") and found
+
+    return wait_for(ended, 200)
+
+
+def features_of_a_run(api, folder, labels, **settings):
+    cohort = upload(api, folder, labels)
+    assert settled(api, cohort)["status"] == "ready"
+    run = start(api, cohort, **settings)
+    assert (ended := settled(api, run))["status"] == "succeeded", ended
+    return api.get(f"{run}/features.csv").content

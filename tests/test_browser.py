@@ -1,0 +1,182 @@
+"""What a lab member does, in Chromium, against a real server."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.browser import PASSWORD, chromium, set_up
+from support.cohorts import lines, write, write_study, zipped
+from support.processes import site
+
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with chromium() as browser, site(tmp_path_factory.mktemp("site")) as running:
+        page = browser.new_page()
+        set_up(page, running)
+        yield browser, running.url, page.context.storage_state()
+
+
+@pytest.fixture
+def page(server):
+    """Signed in. A test fails if a script does, or if a request leaves the site."""
+    browser, url, cookies = server
+    faults = []
+    with browser.new_context(base_url=url, storage_state=cookies) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "console",
+            lambda m: m.type == "error" and "to load resource" not in m.text and faults.append(m),
+        )
+        page.on(
+            "request",
+            lambda r: r.url.startswith((url, "data:", "blob:", "file:")) or faults.append(r),
+        )
+        yield page
+    assert faults == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def start_run(page, rounds, nodes):
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_role("spinbutton", name="Rounds").fill(str(rounds))
+    page.get_by_role("spinbutton", name="Hidden nodes").fill(str(nodes))
+    press(page, "Start run")
+
+
+def heading(page, name):
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+
+
+def test_from_upload_to_result(page, tmp_path):
+    folder, labels = write_study(tmp_path, names=("2", "1"))
+    write(folder / "sub-99.txt", (folder / "sub-01.txt").read_text())
+    page.goto("/")
+    page.get_by_role("link", name="Upload a cohort").click()
+    page.get_by_label("Choose a folder").set_input_files(folder)
+    page.get_by_label("Label table").set_input_files(labels)
+    press(page, "Upload and read")
+
+    expect(page.get_by_text("no row for 1 subject with data: sub-99")).to_be_visible()
+    page.get_by_label("Go on without subjects who have no label row").check()
+    press(page, "Read again")
+    expect(page.get_by_text("do not say which group is the patients")).to_be_visible()
+    page.get_by_label("Patient group").select_option("1")
+    press(page, "Read again")
+    heading(page, "Start a run")
+    expect(page.get_by_role("region", name="Balance of the groups")).to_contain_text("Age, mean")
+    expect(page.locator(".maps .hm image")).to_have_count(3)
+
+    start_run(page, 10, 200)
+    heading(page, "These features tell the groups apart well.")
+    expect(page.get_by_label("Connectome heatmap").locator(".hm image")).to_be_visible()
+    expect(page.get_by_label("Accuracy against").locator(".scatterlayer .trace")).to_have_count(5)
+    expect(page.get_by_role("region", name="Accuracy per weight")).to_contain_text("optimistic")
+    for table in ("Key features", "Key regions"):
+        expect(page.get_by_role("region", name=table).locator("tbody tr").first).to_be_visible()
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the report").click()
+    download.value.save_as(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".hm image")).to_be_visible()
+
+
+def test_the_example_with_live_progress_and_cancel(page):
+    page.goto("/")
+    press(page, "Load a synthetic example")
+    heading(page, "Start a run")
+    expect(page.get_by_text("Synthetic data.")).to_be_visible()
+    press(page, "Start run")
+    expect(page.get_by_role("status")).to_have_text(re.compile(r"\d+% done; about .* left"))
+    press(page, "Cancel run")
+    expect(page.get_by_text("This run was cancelled")).to_be_visible()
+    page.get_by_role("link", name="Start another run").click()
+    start_run(page, 2, 100)
+    heading(page, "Did screening help?")
+    expect(page.get_by_text("Synthetic data.")).to_be_visible()
+
+
+def test_a_dropped_connection_loses_no_finished_file(page, tmp_path):
+    for number in range(450):
+        write(tmp_path / "many" / f"s{number}.txt", f"1 {number + 2}\n{number + 2} 1\n")
+    posts = []
+
+    def drop_the_second_and_from_the_fourth(route):
+        posts.append(route.request)
+        route.abort() if len(posts) == 2 or len(posts) >= 4 else route.continue_()
+
+    page.route("**/files", drop_the_second_and_from_the_fourth)
+    page.goto("/cohorts/new")
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "many")
+    press(page, "Upload and read")
+    expect(page.get_by_text("400 of 450 files sent. The connection dropped")).to_be_visible()
+
+    page.reload()
+    page.unroute("**/files")
+    expect(page.get_by_text("400 files arrived")).to_be_visible()
+    page.route(
+        "**/files",
+        lambda route: route.abort() if route.request.method == "POST" else route.continue_(),
+        times=2,
+    )
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "many")
+    press(page, "Upload and read")
+    expect(page.get_by_text("0 of 50 files sent")).to_be_visible()
+    expect(page.get_by_text("450 subjects in the cohort")).to_be_visible()
+
+
+def test_dropping_an_archive_merging_groups_joining_and_deleting(page, tmp_path):
+    def drop(name, rows):
+        page.goto("/cohorts/new")
+        script = """([name, bytes]) => {
+            const data = new DataTransfer();
+            data.items.add(new File([new Uint8Array(bytes)], name));
+            return data;
+        }"""
+        data = page.evaluate_handle(script, [name, list(zipped({"t.csv": lines(*rows)}))])
+        page.locator("[data-drop]").dispatch_event("drop", {"dataTransfer": data})
+        press(page, "Upload and read")
+        heading(page, "What was read")
+
+    drop("second.zip", [("id", "g"), *((f"s{n}", n * n) for n in range(24))])
+    drop(
+        "first.zip",
+        [("id", "dx", "f"), *((f"s{n}", ("CN", "MCI", "AD", "x")[n % 4], n) for n in range(24))],
+    )
+    page.get_by_text("Reading options").click()
+    for label, group in (("MCI", "ill"), ("AD", "ill"), ("x", "")):
+        page.get_by_label(f"{label} as").fill(group)
+    press(page, "Apply and read again")
+    expect(page.locator(".figures div", has_text="Group ill")).to_contain_text("12patients")
+
+    page.get_by_text("Join with another cohort").click()
+    page.get_by_label("The other cohort").select_option(label="second.zip")
+    press(page, "Join")
+    page.get_by_label("Go on without unreadable").check()
+    press(page, "Read again")
+    expect(page.locator(".figures div", has_text="Features")).to_contain_text("2joined")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete this cohort")
+    expect(page.get_by_role("region", name="Cohorts")).not_to_contain_text("+")
+
+
+def test_signing_in_returns_to_the_page_asked_for(page):
+    page.context.clear_cookies()
+    page.goto("/cohorts/new")
+    page.get_by_label("Name").fill("admin")
+    page.get_by_label("Password").fill("wrong")
+    press(page, "Sign in")
+    expect(page.get_by_role("alert")).to_contain_text("wrong")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
+    heading(page, "Upload a cohort")
+    press(page, "Sign out")
+    heading(page, "Sign in")
