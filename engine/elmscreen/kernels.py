@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from elmscreen.arrays import Array
+from elmscreen.simd import COLUMNS, ROWS, add_tile, prefetch
 
 f32 = np.float32
 u32 = np.uint32
@@ -21,6 +22,9 @@ kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 # Subject weights are fractions, so a change in accuracy that should be 0 may round below it.
 NO_CHANGE = -1e-9
+# A panel of so many tiles' weights, for so many inputs, stays in the second-level cache.
+_TILES, _DEPTH = 8, 128
+PANEL = _TILES * COLUMNS
 
 
 @kernel
@@ -41,19 +45,92 @@ def activate(z: Array, out: Array) -> None:
 
 
 @kernel
-def draw_weights(input_keys: Array, node_keys: Array, half_width: float, out: Array) -> None:
-    """Uniform weights, each a hash of its input's key and its node's key.
+def _weight(input_key: np.uint32, node_key: np.uint32, half_width: float) -> np.float32:
+    """A uniform weight, hashed from the keys of its two ends.
 
     The mixer's constants are those of Chris Wellons's public-domain ``lowbias32``.
     """
-    step = f32(half_width / 2**31)
+    x = u32(input_key ^ node_key)
+    x = u32(u32(x ^ (x >> u32(16))) * u32(0x7FEB352D))
+    x = u32(u32(x ^ (x >> u32(15))) * u32(0x846CA68B))
+    return f32(np.int32(x ^ (x >> u32(16)))) * f32(half_width / 2**31)
+
+
+@kernel
+def draw_weights(input_keys: Array, node_keys: Array, half_width: float, out: Array) -> None:
     for j in range(input_keys.size):
         key = input_keys[j]
         for h in range(node_keys.size):
-            x = u32(key ^ node_keys[h])
-            x = u32(u32(x ^ (x >> u32(16))) * u32(0x7FEB352D))
-            x = u32(u32(x ^ (x >> u32(15))) * u32(0x846CA68B))
-            out[j, h] = f32(np.int32(x ^ (x >> u32(16)))) * step
+            out[j, h] = _weight(key, node_keys[h], half_width)
+
+
+@kernel
+def _aligned(size: int) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    zeros = np.zeros(size + 16, f32)
+    skip = -np.int64(zeros.ctypes.data) // 4 % 16
+    return zeros[skip : skip + size]
+
+
+@kernel
+def _strips(x: Array) -> Array:
+    """(strips, inputs, ROWS): the subjects in the order in which `add_tile` reads them."""
+    strips = np.zeros((-(-x.shape[0] // ROWS), x.shape[1], ROWS), f32)
+    for i in range(x.shape[0]):
+        strip, r = strips[i // ROWS], i % ROWS
+        for j in range(x.shape[1]):
+            strip[j, r] = x[i, j]
+    return strips
+
+
+@kernel
+def _draw_panel(input_keys: Array, node_keys: Array, half_width: float, panel: Array) -> int:
+    """Fill ``panel`` (tiles, inputs, COLUMNS), and return how many tiles the nodes take."""
+    n_tiles = -(-node_keys.size // COLUMNS)
+    for t in range(n_tiles):
+        keys, tile = node_keys[t * COLUMNS : (t + 1) * COLUMNS], panel[t]
+        if keys.size < COLUMNS:
+            draw_weights(input_keys, keys, half_width, tile)
+            continue
+        for j in range(input_keys.size):  # With a fixed length the keys stay in registers.
+            key = input_keys[j]
+            for h in range(COLUMNS):
+                tile[j, h] = _weight(key, keys[h], half_width)
+    return n_tiles
+
+
+@kernel
+def project(
+    x: Array, input_keys: Array, node_keys: Array, half_width: float, bias: Array, z: Array
+) -> None:
+    """``z = x W + bias``. No more of W than one panel is ever in memory."""
+    strips = _strips(x)
+    panel = _aligned(_DEPTH * PANEL).reshape(_TILES, _DEPTH, COLUMNS)
+    sums = _aligned(len(strips) * ROWS * PANEL).reshape(-1, _TILES, ROWS, COLUMNS)
+    for start in range(0, node_keys.size, PANEL):
+        keys = node_keys[start : start + PANEL]
+        sums[:] = 0
+        for first in range(0, input_keys.size, _DEPTH):
+            inputs = input_keys[first : first + _DEPTH]
+            for t in range(_draw_panel(inputs, keys, half_width, panel)):
+                for s in range(len(strips)):
+                    add_tile(strips[s, first:], panel[t], inputs.size, sums[s, t])
+        for i in range(x.shape[0]):
+            values = z[i, start : start + keys.size]
+            for h in range(keys.size):
+                values[h] = bias[np.uint64(start + h)]
+            _add_row(sums[i // ROWS], i % ROWS, values)
+
+
+@kernel
+def _add_row(tiles: Array, r: int, values: Array) -> None:
+    """``values +=`` row ``r`` of the tiles, side by side."""
+    whole = values.size // COLUMNS
+    for t in range(whole):
+        for h in range(COLUMNS):  # An unsigned index needs no wrap-around test, so it vectorises.
+            values[np.uint64(t * COLUMNS + h)] += tiles[t, r, h]
+    for h in range(whole * COLUMNS, values.size):
+        values[h] += tiles[whole, r, h % COLUMNS]
 
 
 @kernel
@@ -68,6 +145,21 @@ def _margin(outputs: Array, label: int) -> float:
 
 
 @kernel
+def _add_outputs(z: Array, beta: Array, start: int, hidden: Array, outputs: Array) -> None:
+    """Add what the nodes from ``start`` on, at ``z``, give to one subject's outputs."""
+    weights, total = beta[0, start : start + z.size], f32(0)
+    for h in range(z.size):
+        hidden[h] = sigmoid(z[h])
+        total += weights[h] * hidden[h]
+    outputs[0] += total
+    for k in range(1, beta.shape[0]):
+        weights, total = beta[k, start : start + z.size], f32(0)
+        for h in range(z.size):
+            total += weights[h] * hidden[h]
+        outputs[k] += total
+
+
+@kernel
 def _step(z: Array, x: np.float32, w: Array, beta: Array, moved: Array, outputs: Array) -> None:
     """One subject: ``moved = z - x * w``, and the network's outputs there."""
     if beta.shape[0] == 1:
@@ -78,53 +170,78 @@ def _step(z: Array, x: np.float32, w: Array, beta: Array, moved: Array, outputs:
             total += beta[0, h] * sigmoid(value)
         outputs[0] = total
         return
-    # One sigmoid serves all outputs; the tile keeps it in the first-level cache.
-    hidden = np.empty(1024, f32)
+    for h in range(z.size):
+        moved[h] = z[h] - x * w[h]
     outputs[:] = 0
+    hidden = np.empty(4 * PANEL, f32)
     for start in range(0, z.size, hidden.size):
-        end = min(start + hidden.size, z.size)
-        z_tile, w_tile, moved_tile = z[start:end], w[start:end], moved[start:end]
-        for h in range(end - start):
-            value = z_tile[h] - x * w_tile[h]
-            moved_tile[h] = value
-            hidden[h] = sigmoid(value)
-        for k in range(beta.shape[0]):
-            beta_tile = beta[k, start:end]
-            total = f32(0)
-            for h in range(end - start):
-                total += beta_tile[h] * hidden[h]
-            outputs[k] += total
+        _add_outputs(moved[start : start + hidden.size], beta, start, hidden, outputs)
 
 
 @kernel
-def margins_after(z: Array, change: Array, beta: Array, y: Array, moved: Array) -> Array:
-    """Set ``moved = z - change`` and return every subject's margin there."""
-    margins = np.empty(z.shape[0])
-    outputs = np.empty(beta.shape[0])
-    for i in range(z.shape[0]):
-        _step(z[i], f32(1), change[i], beta, moved[i], outputs)
-        margins[i] = _margin(outputs, y[i])
-    return margins
+def add_inputs(
+    z: Array,
+    rows: Array,
+    x: Array,
+    input_keys: Array,
+    node_keys: Array,
+    half_width: float,
+    beta: Array,
+    y: Array,
+) -> Array:
+    """``z[rows] += x W``, and those subjects' margins there, in one pass over ``z``."""
+    strips, n_nodes = _strips(x), z.shape[1]
+    panel = _aligned(input_keys.size * PANEL).reshape(_TILES, input_keys.size, COLUMNS)
+    sums = _aligned(ROWS * PANEL).reshape(_TILES, ROWS, COLUMNS)
+    hidden, outputs = _aligned(PANEL), np.zeros((rows.size, beta.shape[0]))
+    for start in range(0, n_nodes, PANEL):
+        end = min(start + PANEL, n_nodes)
+        n_tiles = _draw_panel(input_keys, node_keys[start:end], half_width, panel)
+        for s in range(len(strips)):
+            own = range(s * ROWS, min((s + 1) * ROWS, rows.size))
+            sums[:] = 0
+            for t in range(n_tiles):
+                add_tile(strips[s], panel[t], input_keys.size, sums[t])
+                for i in own:
+                    following = rows[min(i + ROWS, rows.size - 1)] * n_nodes + start + t * COLUMNS
+                    for line in range(0, COLUMNS, 16):
+                        prefetch(z, following + line)
+            for i in own:
+                values = z[rows[i], start:end]
+                _add_row(sums, i % ROWS, values)
+                _add_outputs(values, beta, start, hidden, outputs[i])
+    return np.array([_margin(outputs[i], y[rows[i]]) for i in range(rows.size)])
 
 
 @kernel
 def try_inputs(
-    z: Array, x: Array, w: Array, beta: Array, y: Array, worth: Array, margins: Array, spare: Array
+    z: Array,
+    x: Array,
+    input_keys: Array,
+    node_keys: Array,
+    half_width: float,
+    beta: Array,
+    y: Array,
+    worth: Array,
+    margins: Array,
+    spare: Array,
 ) -> Array:
     """Zero the inputs of a block one by one, wherever these subjects' accuracy does not fall.
 
     ``z`` (subjects, hidden) and ``margins`` are left at the last accepted state. ``x`` is
-    (subjects, block) and ``w`` (block, hidden). Returns which inputs were removed.
+    (subjects, block). Returns which inputs were removed.
     """
-    removed = np.zeros(w.shape[0], np.bool_)
+    removed = np.zeros(input_keys.size, np.bool_)
+    w = _aligned(node_keys.size).reshape(1, -1)
     outputs = np.empty(beta.shape[0])
     trial = np.empty_like(margins)
     order = np.argsort(margins)
     current, other = z, spare
-    for j in range(w.shape[0]):
+    for j in range(input_keys.size):
+        draw_weights(input_keys[j : j + 1], node_keys, half_width, w)
         gain = 0.0
         for i in order:
-            _step(current[i], x[i, j], w[j], beta, other[i], outputs)
+            _step(current[i], x[i, j], w[0], beta, other[i], outputs)
             trial[i] = _margin(outputs, y[i])
             gain += worth[i] * (int(trial[i] > 0) - int(margins[i] > 0))
             # The wrong come first, so once the sum is negative nobody is left to raise it.
@@ -136,7 +253,9 @@ def try_inputs(
             margins[:] = trial
             order = np.argsort(margins)
     if removed.sum() % 2:
-        z[:] = current
+        for i in range(z.shape[0]):  # Assigning a slice would not vectorise.
+            for h in range(z.shape[1]):
+                z[i, h] = current[i, h]
     return removed
 
 
@@ -153,24 +272,29 @@ def _accuracy(outputs: Array, y: Array, worth: Array) -> float:
 
 
 @kernel
-def try_nodes(hidden: Array, beta: Array, y: Array, worth: Array, outputs: Array) -> Array:
-    """Drop hidden nodes one by one, wherever accuracy does not fall.
-
-    ``hidden`` is (nodes, subjects); ``outputs`` (outputs, subjects) is left at the last
-    accepted state. Returns which nodes were removed.
-    """
-    removed = np.zeros(hidden.shape[0], np.bool_)
-    current, trial = outputs.copy(), np.empty_like(outputs)
+def try_nodes(z: Array, beta: Array, y: Array, worth: Array) -> Array:
+    """Drop hidden nodes one by one, wherever accuracy does not fall. Returns which went."""
+    n_subjects, n_nodes = z.shape
+    hidden, current = np.empty((n_subjects, PANEL + 16), f32), np.zeros((len(beta), n_subjects))
+    for i in range(n_subjects):
+        for k in range(len(beta)):
+            total = 0.0
+            for h in range(n_nodes):
+                total += np.float64(beta[k, h]) * sigmoid(z[i, h])
+            current[k, i] = total
+    removed, trial = np.zeros(n_nodes, np.bool_), np.empty_like(current)
     accuracy = _accuracy(current, y, worth)
-    for h in range(hidden.shape[0]):
-        for k in range(outputs.shape[0]):
+    for h in range(n_nodes):
+        if h % PANEL == 0:
+            for i in range(n_subjects):
+                activate(z[i, h : h + PANEL].reshape(1, -1), hidden[i : i + 1])
+        for k in range(len(beta)):
             weight = np.float64(beta[k, h])
-            for i in range(y.size):
-                trial[k, i] = current[k, i] - weight * hidden[h, i]
+            for i in range(n_subjects):
+                trial[k, i] = current[k, i] - weight * hidden[i, h % PANEL]
         without = _accuracy(trial, y, worth)
         if without - accuracy >= NO_CHANGE:
             removed[h] = True
             accuracy = without
             current, trial = trial, current
-    outputs[:] = current
     return removed

@@ -29,7 +29,7 @@ def candidate(preset, sizes, effect, seed, n_features=60, **changes):
 
 def pruned(X, y, worth, best, order, block_size):
     pruner = pruning.Pruner(
-        X, y, worth, best.layer, best.z, best.beta, order=order, block_size=block_size
+        X, y, worth, best.layer, best.z.copy(), best.beta, order=order, block_size=block_size
     )
     pruner.prune(lambda: None)
     inputs = np.isin(np.arange(X.shape[1]), pruner.inputs)

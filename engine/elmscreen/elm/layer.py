@@ -1,5 +1,6 @@
 """The random hidden layer."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,9 +9,6 @@ import numpy as np
 from elmscreen import kernels
 from elmscreen.arrays import Array
 
-# Weights are drawn a tile at a time, so memory does not grow with inputs x nodes.
-_TILE_INPUTS = 512
-_TILE_NODES = 4096
 # On so few inputs the nodes are nearly collinear and the readout amplifies rounding.
 _FLOAT64_UP_TO_INPUTS = 32
 
@@ -43,34 +41,35 @@ class HiddenLayer:
     def keep_nodes(self, nodes: Array | slice) -> Self:
         return replace(self, node_keys=self.node_keys[nodes], bias=self.bias[nodes])
 
-    def weights(self, inputs: Array | slice = slice(None), out: Array | None = None) -> Array:
-        """The (inputs, nodes) weights, written to the first rows of ``out`` if that is given."""
-        keys = self.input_keys[inputs]
-        if out is None:
-            out = np.empty((keys.size, self.node_keys.size), np.float32)
-        kernels.draw_weights(keys, self.node_keys, self.half_width, out)
-        return out[: keys.size]
+    def weights(self) -> Array:
+        """(inputs, nodes)"""
+        weights = np.empty((self.input_keys.size, self.node_keys.size), np.float32)
+        kernels.draw_weights(self.input_keys, self.node_keys, self.half_width, weights)
+        return weights
 
     def project(self, X: Array) -> Array:
-        """``X W + b`` as (subjects, nodes), in the precision of ``X``."""
-        z = np.empty((len(X), self.bias.size), X.dtype)
-        for first_node in range(0, self.bias.size, _TILE_NODES):
-            nodes = slice(first_node, first_node + _TILE_NODES)
-            tile = self.keep_nodes(nodes)
-            buffer = np.empty((min(_TILE_INPUTS, X.shape[1]), tile.bias.size), np.float32)
-            z[:, nodes] = tile.bias
-            for first_input in range(0, X.shape[1], _TILE_INPUTS):
-                inputs = slice(first_input, first_input + _TILE_INPUTS)
-                z[:, nodes] += X[:, inputs] @ tile.weights(inputs, buffer)
+        """``X W + b`` as (subjects, nodes) in float32."""
+        z = aligned((len(X), self.bias.size))
+        X = np.ascontiguousarray(X, np.float32)
+        kernels.project(X, self.input_keys, self.node_keys, self.half_width, self.bias, z)
         return z
 
     def transform(self, X: Array) -> Array:
         """The nodes' activations, (subjects, nodes) in float64."""
-        precision = np.float64 if X.shape[1] <= _FLOAT64_UP_TO_INPUTS else np.float32
-        return activations(self.project(X.astype(precision, copy=False)))
+        if X.shape[1] <= _FLOAT64_UP_TO_INPUTS:
+            return activations(X.astype(float) @ self.weights() + self.bias)
+        return activations(self.project(X))
 
 
-def activations(z: Array, dtype: type = np.float64) -> Array:
-    hidden: Array = np.empty(z.shape, dtype)
+def aligned(shape: tuple[int, ...]) -> Array:
+    """An empty float32 array that starts on a cache line."""
+    size = math.prod(shape)
+    spare = np.empty(size + 16, np.float32)
+    skip = -spare.ctypes.data // 4 % 16
+    return spare[skip : skip + size].reshape(shape)
+
+
+def activations(z: Array) -> Array:
+    hidden = np.empty(z.shape)
     kernels.activate(z, hidden)
     return hidden

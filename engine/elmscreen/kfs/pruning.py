@@ -6,12 +6,11 @@ import numpy as np
 
 from elmscreen import kernels
 from elmscreen.arrays import Array
-from elmscreen.elm.layer import HiddenLayer, activations
+from elmscreen.elm.layer import HiddenLayer, aligned
 
 # The correct subjects with the smallest margins are watched too: this many, and one more for
 # every four wrong ones, since a network that errs often also has many close calls.
 _CLOSEST = 12
-_NODES_AT_ONCE = 2048
 
 
 class Pruner:
@@ -19,7 +18,8 @@ class Pruner:
 
     It keeps ``z = X W + b``, from which removing an input subtracts an outer product. Inputs are
     tried a block at a time on the subjects who could flip, and each block is then verified on
-    everyone. With a ``block_size`` of 1 the decisions are those of one-by-one pruning.
+    everyone. With a ``block_size`` of 1 the decisions are those of one-by-one pruning. The given
+    ``z`` is overwritten.
     """
 
     def __init__(
@@ -34,20 +34,31 @@ class Pruner:
         order: Array,
         block_size: int,
     ) -> None:
-        self._X, self._y, self._worth, self._block_size = X, y, worth, block_size
+        self._columns, self._y, self._worth, self._block_size = X.T.copy(), y, worth, block_size
         self.inputs = order
         """The surviving inputs, in the order in which they are tried."""
         self.trials: list[tuple[int, int]] = []
         """For each input sweep, how many inputs were tried and on how many nodes."""
-        self._set_nodes(layer, z.copy(), beta.T)
+        self._set_nodes(layer, z, beta.T)
 
     def _set_nodes(self, layer: HiddenLayer, z: Array, beta: Array) -> None:
         self.layer = layer
         self.beta = np.ascontiguousarray(beta, np.float32)
         """(outputs, nodes)"""
-        self._z, self._spare, self._change = z, np.empty_like(z), np.zeros_like(z)
-        self._weights = np.empty((self._block_size, z.shape[1]), np.float32)
-        self.margins = kernels.margins_after(z, self._change, self.beta, self._y, self._spare)
+        self._z, self._spare = z, aligned((2, *z.shape))
+        self.margins = self._add(self.inputs[:0], np.arange(len(z)), 1)
+
+    def _values(self, inputs: Array, rows: Array) -> Array:
+        return self._columns[inputs].take(rows, 1).T.copy()
+
+    def _keys(self, inputs: Array) -> tuple[Array, Array, float]:
+        return self.layer.input_keys[inputs], self.layer.node_keys, self.layer.half_width
+
+    def _add(self, inputs: Array, rows: Array, sign: int) -> Array:
+        """Take inputs out of, or put them back into, some subjects' ``z``. Returns the margins."""
+        x, keys = sign * self._values(inputs, rows), self._keys(inputs)
+        margins: Array = kernels.add_inputs(self._z, rows, x, *keys, self.beta, self._y)
+        return margins
 
     def prune(self, pulse: Callable[[], None]) -> None:
         while True:
@@ -67,55 +78,27 @@ class Pruner:
         return bool(removed.any())
 
     def _try_block(self, inputs: Array) -> Array:
-        x, w = self._X[:, inputs], self.layer.weights(inputs, self._weights)
         n_wrong = np.count_nonzero(self.margins <= 0)
-        watched = np.argsort(self.margins)[: n_wrong + n_wrong // 4 + _CLOSEST]
+        order, n_watched = np.argsort(self.margins), n_wrong + n_wrong // 4 + _CLOSEST
+        watched, others = order[:n_watched], order[n_watched:]
         while True:
-            z, seen = self._z[watched], self.margins[watched]
-            removed: Array = kernels.try_inputs(
-                z,
-                np.ascontiguousarray(x[watched]),
-                w,
-                self.beta,
-                self._y[watched],
-                self._worth[watched],
-                seen,
-                self._spare[: watched.size],
-            )
+            z, spare = self._spare[:, : watched.size]
+            self._z.take(watched, 0, z, "clip")
+            seen, y, worth = self.margins[watched], self._y[watched], self._worth[watched]
+            x, keys = self._values(inputs, watched), self._keys(inputs)
+            removed: Array = kernels.try_inputs(z, x, *keys, self.beta, y, worth, seen, spare)
             if not removed.any():
                 return removed
-            if (
-                4 * removed.sum() > 3 * removed.size
-            ):  # Multiplying by 0 is then cheaper than copying.
-                np.matmul(x * removed, w, out=self._change)
-            else:
-                np.dot(x[:, removed], w[removed], out=self._change)
-            margins = kernels.margins_after(self._z, self._change, self.beta, self._y, self._spare)
-            # The watched keep the very numbers on which the decisions were made.
-            self._spare[watched], margins[watched] = z, seen
-            flipped = margins <= 0
-            flipped[watched] = False
-            if not flipped.any():
-                self._z, self._spare, self.margins = self._spare, self._z, margins
+            margins = self._add(inputs[removed], others, -1)
+            if not (flipped := margins <= 0).any():
+                # The watched keep the very numbers on which the decisions were made.
+                self._z[watched], self.margins[watched], self.margins[others] = z, seen, margins
                 return removed
-            watched = np.concatenate([watched, np.flatnonzero(flipped)])
+            self._add(inputs[removed], others, 1)
+            watched, others = np.concatenate([watched, others[flipped]]), others[~flipped]
 
     def _sweep_nodes(self) -> bool:
-        tiles = [slice(h, h + _NODES_AT_ONCE) for h in range(0, self._z.shape[1], _NODES_AT_ONCE)]
-        hidden = activations(self._z, np.float32)
-        outputs = np.sum([self.beta[:, t].astype(float) @ hidden[:, t].T for t in tiles], axis=0)
-        removed = np.concatenate(
-            [
-                kernels.try_nodes(
-                    hidden[:, tile].T.copy(),
-                    self.beta[:, tile].copy(),
-                    self._y,
-                    self._worth,
-                    outputs,
-                )
-                for tile in tiles
-            ]
-        )
+        removed: Array = kernels.try_nodes(self._z, self.beta, self._y, self._worth)
         if removed.all():  # With no node the outputs are 0, and only rounding made them look right.
             removed[-1] = False
         if not removed.any():

@@ -1,0 +1,57 @@
+"""A whole KFS-ELM round on one core, against plain NumPy rank-one pruning.
+
+The plain side is charged for its input trials alone, in float32: a sample is timed at each width
+that the round went through, and scaled by the round's number of trials.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from elmscreen.arrays import Array
+from elmscreen.kfs.round import run_round
+from elmscreen.kfs.settings import PRESETS
+from elmscreen.preprocessing import Preprocessor
+from elmscreen.reproducibility import one_blas_thread
+from elmscreen.subjects import Subjects
+from elmscreen.synthetic import planted_edges
+from timing import heading, row, timed
+
+SAMPLE = 20
+
+
+def plain_trial_seconds(X: Array, y: Array, n_hidden: int) -> float:
+    rng = np.random.default_rng(0)
+    z = rng.standard_normal((len(X), n_hidden), np.float32)
+    w, beta = rng.standard_normal((2, n_hidden), np.float32)
+
+    def trials() -> None:
+        for x in X.T[:SAMPLE]:
+            hidden = 1 / (1 + np.exp(np.outer(x, w) - z))
+            np.count_nonzero((hidden @ beta > 0) == y)
+
+    return timed(trials, 3)[0] / SAMPLE
+
+
+def main() -> None:
+    heading("preset", "data", "input trials", "round, s", "plain NumPy, s", "ratio")
+    for preset, settings in PRESETS.items():
+        for data, effect in (("planted", 0.8), ("noise", 0.0)):
+            X, y, _ = planted_edges(180, effect=effect, seed=11)
+            X = Preprocessor.fit(X, standardise=settings.standardise).transform(X)
+            subjects = Subjects.of(y)
+            run_round(X[:, :50].copy(), subjects, PRESETS["default"], np.random.default_rng(0))
+            seconds = plain = n_trials = 0.0
+            for seed in range(3):
+                rng = np.random.default_rng(seed)
+                took, done = timed(partial(run_round, X, subjects, settings, rng))
+                trial = {n: plain_trial_seconds(X, y, n) for n in {n for _, n in done.trials}}
+                seconds += took / 3
+                plain += sum(tried * trial[n] for tried, n in done.trials) / 3
+                n_trials += sum(tried for tried, _ in done.trials) / 3
+            row(preset, data, n_trials, seconds, plain, plain / seconds)
+
+
+if __name__ == "__main__":
+    with one_blas_thread():
+        main()
