@@ -169,7 +169,7 @@ def group_mean_figures(cohort: Cohort, members: Mapping[str, Array]) -> list[dic
                 names, _rounded(matrix), "mean", colorscale=_SIGNED_SCALE, zmin=-limit, zmax=limit
             )
             for axis in ("xaxis", "yaxis"):
-                figure["layout"][axis] = figure["layout"][axis] | {"showticklabels": False}
+                figure["layout"][axis] = figure["layout"][axis] | {"visible": False}
             every = f" (one region in {step})" if step > 1 else ""
             figures.append({"title": title + every, "figure": figure, "wide": False})
     if (others := np.flatnonzero(~is_edge)).size and len(members) > 1:

@@ -13,8 +13,9 @@ from scipy.io import savemat
 
 from elmscreen import read_cohort
 from elmscreen.reading.frames import text_frame
-from elmscreen.reading.grid import plain_numbers, read_grid
+from elmscreen.reading.grid import read_grid
 from elmscreen.reading.options import CohortOptions
+from elmscreen.reading.plain import plain_numbers
 from support.cohorts import errors, lines, random_matrices, said, square, upper, write, zipped
 
 MATRICES = random_matrices(4)
@@ -58,6 +59,7 @@ TEXTS = {
     "upper triangle": lambda m: lines(*rows(np.triu(m)), sep=" ").replace("\n", " \n"),
     "lower triangle": lambda m: lines(*rows(np.tril(m))),
     "infinite diagonal": lambda m: lines(*rows(m)).replace("1.0", "Inf"),
+    "error diagonal": lambda m: lines(*rows(m)).replace("1.0", "#DIV/0!"),
     "empty diagonal": lambda m: lines(*rows(m)).replace("1.0", ""),
     "names on top": lambda m: lines(NAMES, *rows(m)),
     "names at the side": lambda m: lines(*named(m)[1:]),

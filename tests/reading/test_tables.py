@@ -56,6 +56,9 @@ SAVINGS = {
     "title rows": lambda rows: "Our study, second wave\nExported:,2024-01-02\n,,\n" + lines(*rows),
     "empty rows": lambda rows: "\n" + lines(*rows).replace("\n", "\n,,\n\n"),
     "a note at the foot": lambda rows: lines(*rows) + "\nSource: our scanner\n",
+    "summary rows": lambda rows: lines(
+        *rows, ["Mean", 1, 2, 3][: len(rows[0])], ["SD:", *"123"][: len(rows[0])]
+    ),
     "stray spaces": lambda rows: lines(
         *mapped(rows, " {} ".format, "{}\N{NO-BREAK SPACE} ".format)
     ),
@@ -260,3 +263,14 @@ def test_duplicates_become_one_person_and_outliers_are_named(tmp_path):
 def test_short_unicode_text_is_never_taken_for_another_encoding(cells, encoding):
     text = lines(["id", "dx"], *enumerate(cells))
     assert decode(text.encode(encoding)) == text
+
+
+def test_one_label_typed_in_several_ways_is_one_group(tmp_path):
+    typed = ["control", "control", "Control.", "\N{FULLWIDTH LATIN SMALL LETTER C}ontrol", "MCI"]
+    table = lines(("id", "dx", "f"), *((f"s{n}", label, n) for n, label in enumerate(typed)))
+    assert read_cohort(write(tmp_path / "t.csv", table)).labels == ["control"] * 4 + ["MCI"]
+
+
+def test_a_person_called_max_is_no_summary_row(tmp_path):
+    table = lines(("name", "dx", "f"), ("Ada", 0, 1.5), ("Max", 1, 2.5))
+    assert read_cohort(write(tmp_path / "t.csv", table)).subjects == ["Ada", "Max"]

@@ -62,7 +62,7 @@ def numeric_frame(file: str, values: Array) -> Frame:
 def text_frame(grid: Grid) -> Frame:
     """Numbers, perhaps under a row of names and beside a column of names."""
     top, columns = header_row(grid), None
-    while grid.rows[top].startswith("#") and top + 1 < len(grid.rows):
+    while grid.is_comment(top) and top + 1 < len(grid.rows):
         columns = [name for cell in grid.texts(top) if (name := cell.lstrip("# "))]
         top += 1
     first = grid.texts(top)
@@ -70,7 +70,7 @@ def text_frame(grid: Grid) -> Frame:
     numbered = not first[0] and _is_count(values[1:])
     if len(text) > len(first) / 2 or numbered:
         columns, top = first, top + 1
-    body = [row for row in range(top, len(grid.rows)) if not grid.rows[row].startswith("#")]
+    body = [row for row in range(top, len(grid.rows)) if not grid.is_comment(row)]
     if len(body) < 2:
         raise InputError(Problem("It holds no matrix, time series or table.", "Go on without it."))
 

@@ -9,9 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bs4.dammit import UnicodeDammit
-from fastnumbers import try_array
 
-from elmscreen.arrays import Array
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits
 from elmscreen.reading.numbers import CELL_BREAK, NumberFormat
@@ -39,6 +37,11 @@ class Grid:
     def cells(self, row: int) -> list[str]:
         return self.rows[row].split(CELL_BREAK)
 
+    def is_comment(self, row: int) -> bool:
+        """A spreadsheet's error value, such as ``#N/A``, starts no comment."""
+        first = self.rows[row].partition(CELL_BREAK)[0]
+        return first.startswith("#") and first.casefold() not in self.format.missing
+
     def texts(self, row: int) -> list[str]:
         """The row's cells without surrounding space, and without the empty ones at its end."""
         return [cell.strip() for cell in self.rows[row].rstrip(f"{CELL_BREAK} ").split(CELL_BREAK)]
@@ -52,31 +55,6 @@ def decode(data: bytes) -> str:
         fix = "Save it as CSV or TSV in UTF-8, as Excel, .npy or .mat, or go on without it."
         raise InputError(Problem("This is not text in a known encoding, nor a known format.", fix))
     return text
-
-
-def plain_numbers(data: bytes) -> Array | None:
-    """The quick way through a file of equally long rows of numbers; None for any other file."""
-    data = data.strip()
-    first = data.partition(b"\n")[0]
-    n_commas, n_rows = first.count(b","), data.count(b"\n") + 1
-    first = first.replace(b",", b" ")
-    width = len(first.split())
-    if n_commas:
-        # Any other count means decimal commas, or empty cells that would vanish.
-        if n_commas != width - 1 or data.count(b",") != n_rows * n_commas:
-            return None
-        data = data.replace(b",", b" ")
-    try:
-        try_array(first.split())
-        # A mark for each line's end shows afterwards that no row was short or long.
-        cells = data.replace(b"\n", b" $ ").split()
-        if len(cells) != n_rows * (width + 1) - 1 or n_rows < 2:
-            return None
-        del cells[width :: width + 1]
-        values: Array = try_array(cells).reshape(n_rows, width)
-    except ValueError:
-        return None
-    return values
 
 
 def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

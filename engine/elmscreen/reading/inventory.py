@@ -11,9 +11,10 @@ from elmscreen.reading.connectivity import Scan
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.frames import Frame, cifti_frame, numeric_frame, text_frame, variable_frames
 from elmscreen.reading.freesurfer_stats import subject_folder
-from elmscreen.reading.grid import Grid, plain_numbers, read_grid
+from elmscreen.reading.grid import Grid, read_grid
 from elmscreen.reading.numbers import CELL_BREAK
 from elmscreen.reading.options import CohortOptions
+from elmscreen.reading.plain import Content, read_ahead
 from elmscreen.reading.sheet import Sheet, header_row
 from elmscreen.reading.sources import Source
 from elmscreen.reading.tables import as_freesurfer
@@ -48,24 +49,25 @@ def _is_table(grid: Grid, options: CohortOptions, *, few: bool) -> bool:
         or any(find_name(name, header) for name in given)
     ):
         return True
-    if not few or options.kind in ("matrix", "timeseries") or grid.rows[top].startswith("#"):
+    if not few or options.kind in ("matrix", "timeseries") or grid.is_comment(top):
         return False
     has_text = bool(grid.format.numbers(grid.texts(top + 1))[1])
     return has_text or options.kind in ("table", "freesurfer")
 
 
-def _read(source: Source, options: CohortOptions, *, few: bool) -> Sheet | list[Frame]:
+def _read(
+    source: Source, content: Content, options: CohortOptions, *, few: bool
+) -> Sheet | list[Frame]:
     if source.base.lower().endswith(_PICKLES):
         cause = "Pickles are never loaded, because they can run code."
         raise InputError(Problem(cause, "Save the arrays as .npy, .mat or text."))
-    data = source.read()
+    data, plain = content
     if source.suffix in variables.SUFFIXES:
         return variable_frames(source.name, variables.read_variables(source.name, data), options)
     if source.suffix.endswith(".nii"):
         return [cifti_frame(source.name, data)]
-    usual_numbers = not options.missing_values and options.decimal != "comma"
-    if usual_numbers and (values := plain_numbers(data)) is not None:
-        return [numeric_frame(source.name, values)]
+    if plain is not None:
+        return [numeric_frame(source.name, plain)]
     grid = read_grid(source.name, data, options)
     return Sheet.of(grid) if _is_table(grid, options, few=few) else [text_frame(grid)]
 
@@ -87,12 +89,13 @@ def take_inventory(
     ]
     keys = pipelines.order_keys(sources, findings)
     chosen = natsorted(pipelines.choose_files(sources, findings), key=lambda s: (s.stem, s.name))
-    n_values = 0
-    for index, source in enumerate(chosen):
+    n_values, few = 0, len(chosen) <= 2 or bool(found.stats)
+    usual_numbers = not options.missing_values and options.decimal != "comma"
+    for index, (source, opened) in enumerate(read_ahead(chosen, parse=usual_numbers)):
         report(index / len(chosen), source.name)
         frames: list[Frame] = []
         with findings.reading(source.name):
-            content = _read(source, options, few=len(chosen) <= 2 or bool(found.stats))
+            content = _read(source, opened.result(), options, few=few)
             if not isinstance(content, Sheet):
                 frames = content
             elif sheet := as_freesurfer(content, options):

@@ -215,7 +215,8 @@ def _measurements(
         tables += inventory.freesurfer
     elif inventory.freesurfer:
         found.append(read_freesurfer_tables(inventory.freesurfer, findings))
-    if not found and any(p.option not in (None, "skip_unreadable") for p in findings.problems()):
+    asked = any(p.option not in (None, "skip_unreadable") for p in findings.problems())
+    if not found and (asked or (findings.blocked and not tables)):
         raise InputError  # The data may be in the files that were asked about.
     if not found and tables:
         names = [sheet.name for sheet in tables]

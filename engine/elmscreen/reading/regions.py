@@ -75,7 +75,7 @@ def builtin_atlas(name: str) -> Atlas | None:
 def read_atlas(source: Source, options: CohortOptions) -> Atlas:
     """A BrainNet .node file, a table with a column of names, or a plain list of names."""
     grid = read_grid(source.name, source.read(), options)
-    rows = [grid.texts(row) for row in range(len(grid.rows)) if not grid.rows[row].startswith("#")]
+    rows = [grid.texts(row) for row in range(len(grid.rows)) if not grid.is_comment(row)]
     top = grid.texts(header_row(grid))
     header = [folded(cell) for cell in top]
 

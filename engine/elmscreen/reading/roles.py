@@ -12,7 +12,7 @@ from elmscreen.reading import freesurfer, limits
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.numbers import NumberFormat
 from elmscreen.reading.phenotypes import Phenotypes, could_be_labels
-from elmscreen.reading.vocabulary import find_name, plain_positive, plays
+from elmscreen.reading.vocabulary import find_name, plain_positive, plays, same_word
 
 OFF = "none"
 UNKNOWN_SITE = "unknown"
@@ -22,13 +22,13 @@ def one_spelling(cells: Sequence[str]) -> list[str]:
     """``Control`` and ``control`` are one value, spelled as most cells spell it."""
     spelling: dict[str, str] = {}
     for cell, _ in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
-        spelling.setdefault(cell.casefold(), cell)
-    return [spelling[cell.casefold()] for cell in cells]
+        spelling.setdefault(same_word(cell), cell)
+    return [spelling[same_word(cell)] for cell in cells]
 
 
 def _find_label(wanted: str, labels: Sequence[str]) -> str | None:
-    tidied = NumberFormat().tidy([wanted])[0].casefold()
-    return next((label for label in labels if label and label.casefold() == tidied), None)
+    tidied = same_word(NumberFormat().tidy([wanted])[0])
+    return next((label for label in labels if label and same_word(label) == tidied), None)
 
 
 @dataclass

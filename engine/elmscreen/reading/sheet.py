@@ -28,7 +28,7 @@ def header_row(grid: Grid) -> int:
         for row, n in enumerate(filled)
         if n >= min(2, width)
         and (n >= 0.75 * width or (n > width / 2 and not grid.texts(row)[0]))
-        and not (grid.rows[row].startswith("#") and n != width)
+        and not (grid.is_comment(row) and n != width)
     ]
     # A title can be as wide as a narrow table, but it does not name an id column.
     named = [row for row in full[:5] if any(plays(cell, "id") for cell in grid.texts(row)[:100])]
@@ -96,9 +96,18 @@ class Sheet:
         return type(self)([cell.strip() for cell in header], body)
 
     def without_notes(self) -> Self:
-        """Less the rows of one cell at the table's foot, such as "Source: ..." or "n = 40"."""
+        """Less the rows at the table's foot that are a note ("n = 40") or a summary ("Total")."""
+
+        def is_summary(row: int) -> bool:
+            return plays(next(filter(None, self.body.texts(row)), ""), "summary")
+
         end = len(self)
-        while end > 1 and len(self.header) > 2 and _filled(self.body, end - 1) == 1:
+        # Among people called by their initials or first names, "SD" and "Max" are people.
+        summaries = any(char.isdigit() for char in self.body.texts(0)[0])
+        while end > 1 and (
+            (len(self.header) > 2 and _filled(self.body, end - 1) == 1)
+            or (summaries and is_summary(end - 1))
+        ):
             end -= 1
         return replace(self, body=replace(self.body, rows=self.body.rows[:end]))
 

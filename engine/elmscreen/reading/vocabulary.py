@@ -1,6 +1,7 @@
 """The names that people give to columns and groups."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _PEOPLE = "participant|subject|subj|sub|patient|person|individual|case"
@@ -14,6 +15,7 @@ _ROLES = {
     "site": r"(site|scanner|cent(er|re))(id|name|code|number|no|serialnumber)?|institution",
     "session": r"(session|ses|visit|timepoint|wave)(id|code|number|no)?|viscode",
     "index": r"(unnamed\d*|index|row|rowid)?",
+    "summary": r"(grand)?totals?|sum|means?|averages?|avg|median|sd|std|stdev|min|max|count",
     "age": r"age(atscan|years|inyears|yrs)?",
     "sex": r"sex|gender",
 }
@@ -29,6 +31,11 @@ _PATIENTS = re.compile(r"patients?|pat|cases?|diseased?|affected|pos(itive)?|yes
 def folded(name: str) -> str:
     """Without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def same_word(text: str) -> str:
+    """A key that ignores case, full-width letters and a closing period."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
 def plays(name: str, *roles: str) -> bool:
