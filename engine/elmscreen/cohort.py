@@ -9,6 +9,9 @@ import numpy as np
 from elmscreen.arrays import Array, json_array, json_value, pack, unpack
 from elmscreen.problems import Problem
 
+TRAITS = {"age": "age", "sex": "sex", "head_size": "head size", "motion": "head motion"}
+"""The usual confounds, which are noticed without being asked for, and what to call them."""
+
 
 @dataclass(frozen=True)
 class Region:
@@ -33,13 +36,18 @@ class Cohort:
     run maps to the tangent space at its training subjects' mean."""
     labels: list[str] | None = None
     """An empty text where the label is missing. Runs leave those subjects out."""
+    continuous: bool = False
+    """Whether the labels are numbers on a scale, such as age, rather than groups."""
     positive: str | None = None
     sites: list[str] | None = None
     people: list[str] | None = None
     covariates: dict[str, list[Any]] = field(default_factory=dict)
     """Each holds numbers or texts, and None where the value is missing."""
     demographics: dict[str, list[Any]] = field(default_factory=dict)
-    """``age`` and ``sex`` where the table has them. Shown in the review, never fitted."""
+    """Those of `TRAITS` that the table has. Reviewed and used as baselines, never corrected for."""
+    trait_columns: dict[str, str] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    """The cohort options that it was read with."""
     all_labels: dict[str, int] = field(default_factory=dict)
     """The label column's values and their counts, before groups were chosen."""
     columns: dict[str, str] = field(default_factory=dict)
@@ -51,7 +59,15 @@ class Cohort:
     @property
     def y(self) -> Array | None:
         """The labels as an array, for scikit-learn."""
+        if self.labels and self.continuous:
+            return np.array([float(label or "nan") for label in self.labels])
         return None if self.labels is None else np.array(self.labels)
+
+    def by_region(self, values: Array) -> Array:
+        """For each region, the sum of ``values`` over its features."""
+        if (ends := self.feature_regions) is None:
+            return np.empty(0)
+        return np.bincount(ends.ravel() + 1, np.repeat(values, 2), len(self.regions) + 1)[1:]
 
     def labelled(self) -> Self:
         """The subjects who have a label."""
@@ -78,7 +94,10 @@ class Cohort:
     def describe(self) -> dict[str, Any]:
         """What a user checks before a run, and all that a run's settings are checked against."""
         people, labels = self.people or self.subjects, self.labels or [""] * len(self.subjects)
-        pairs = set(zip(labels, people, strict=True))
+        labelled = {person for person, label in zip(people, labels, strict=True) if label}
+        sites = self.sites or [""] * len(labels)
+        groups = [""] * len(labels) if self.continuous else labels
+        pairs, placed = set(zip(groups, people, strict=True)), set(zip(groups, sites, strict=True))
         return {
             "kind": self.kind,
             "synthetic": self.synthetic,
@@ -87,8 +106,13 @@ class Cohort:
             "n_features": len(self.features),
             "n_regions": len(self.regions),
             "n_missing": int(np.isnan(self.X).sum()),
-            "classes": dict(sorted(Counter(filter(None, labels)).items())),
+            "classes": dict(sorted(Counter(filter(None, groups)).items())),
             "class_people": dict(sorted(Counter(label for label, _ in pairs if label).items())),
+            "class_sites": dict(Counter(label for label, _ in placed if label)),
+            "continuous": self.continuous,
+            "n_values": len(set(labels) - {""}),
+            "n_labelled_people": len(labelled),
+            "n_labelled_sites": len({s for s, label in zip(sites, labels, strict=True) if label}),
             "all_labels": self.all_labels,
             "positive": self.positive,
             "sites": dict(sorted(Counter(self.sites or []).items())),

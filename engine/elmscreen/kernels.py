@@ -3,7 +3,8 @@
 They share one file because numba's cache does not notice a change in another one.
 All release the GIL, so that rounds run side by side in threads and heartbeats go on.
 
-Output weights ``beta`` are (outputs, hidden), with a single output for two classes.
+Output weights ``beta`` are (outputs, hidden), with a single output for two classes. ``linear``
+is (subjects, outputs): what direct links add to the outputs.
 A subject's *margin* is its own class's output less the best other; above 0 is correct.
 """
 
@@ -188,12 +189,13 @@ def add_inputs(
     half_width: float,
     beta: Array,
     y: Array,
+    linear: Array,
 ) -> Array:
     """``z[rows] += x W``, and those subjects' margins there, in one pass over ``z``."""
     strips, n_nodes = _strips(x), z.shape[1]
     panel = _aligned(input_keys.size * PANEL).reshape(_TILES, input_keys.size, COLUMNS)
     sums = _aligned(ROWS * PANEL).reshape(_TILES, ROWS, COLUMNS)
-    hidden, outputs = _aligned(PANEL), np.zeros((rows.size, beta.shape[0]))
+    hidden, outputs = _aligned(PANEL), linear.copy()
     for start in range(0, n_nodes, PANEL):
         end = min(start + PANEL, n_nodes)
         n_tiles = _draw_panel(input_keys, node_keys[start:end], half_width, panel)
@@ -223,13 +225,15 @@ def try_inputs(
     beta: Array,
     y: Array,
     worth: Array,
+    direct: Array,
+    linear: Array,
     margins: Array,
     spare: Array,
 ) -> Array:
     """Zero the inputs of a block one by one, wherever these subjects' accuracy does not fall.
 
-    ``z`` (subjects, hidden) and ``margins`` are left at the last accepted state. ``x`` is
-    (subjects, block). Returns which inputs were removed.
+    ``z`` (subjects, hidden), ``linear`` and ``margins`` are left at the last accepted state.
+    ``x`` is (subjects, block) and ``direct`` (block, outputs). Returns which inputs were removed.
     """
     removed = np.zeros(input_keys.size, np.bool_)
     w = _aligned(node_keys.size).reshape(1, -1)
@@ -242,6 +246,8 @@ def try_inputs(
         gain = 0.0
         for i in order:
             _step(current[i], x[i, j], w[0], beta, other[i], outputs)
+            for k in range(outputs.size):
+                outputs[k] += linear[i, k] - x[i, j] * direct[j, k]
             trial[i] = _margin(outputs, y[i])
             gain += worth[i] * (int(trial[i] > 0) - int(margins[i] > 0))
             # The wrong come first, so once the sum is negative nobody is left to raise it.
@@ -250,7 +256,10 @@ def try_inputs(
         else:
             removed[j] = True
             current, other = other, current
-            margins[:] = trial
+            for i in range(y.size):
+                margins[i] = trial[i]
+                for k in range(outputs.size):
+                    linear[i, k] -= x[i, j] * direct[j, k]
             order = np.argsort(margins)
     if removed.sum() % 2:
         for i in range(z.shape[0]):  # Assigning a slice would not vectorise.
@@ -272,7 +281,7 @@ def _accuracy(outputs: Array, y: Array, worth: Array) -> float:
 
 
 @kernel
-def try_nodes(z: Array, beta: Array, y: Array, worth: Array) -> Array:
+def try_nodes(z: Array, beta: Array, y: Array, worth: Array, linear: Array) -> Array:
     """Drop hidden nodes one by one, wherever accuracy does not fall. Returns which went."""
     n_subjects, n_nodes = z.shape
     hidden, current = np.empty((n_subjects, PANEL + 16), f32), np.zeros((len(beta), n_subjects))
@@ -281,7 +290,7 @@ def try_nodes(z: Array, beta: Array, y: Array, worth: Array) -> Array:
             total = 0.0
             for h in range(n_nodes):
                 total += np.float64(beta[k, h]) * sigmoid(z[i, h])
-            current[k, i] = total
+            current[k, i] = total + linear[i, k]
     removed, trial = np.zeros(n_nodes, np.bool_), np.empty_like(current)
     accuracy = _accuracy(current, y, worth)
     for h in range(n_nodes):

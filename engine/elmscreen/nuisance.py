@@ -1,46 +1,54 @@
-"""Sites and covariates as the numeric columns whose effects are removed from the features."""
+"""Sites and covariates, as the numbers whose effects are removed from the features."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.cohort import Cohort
-from elmscreen.problems import InputError, Problem
+
+UNSEEN = -1
 
 
 class Column(NamedTuple):
-    covariate: str | None
-    """None for the site."""
+    covariate: str
     level: str | None
     """The text that the column indicates; None for a number."""
 
 
-def _sources(cohort: Cohort) -> dict[str | None, Sequence[Any]]:
-    sources: dict[str | None, Sequence[Any]] = {None: cohort.sites} if cohort.sites else {}
-    sources.update(cohort.covariates.items())
-    return sources
-
-
-def nuisance_columns(cohort: Cohort) -> list[Column]:
+def columns_of(covariates: Mapping[str, Sequence[Any]]) -> list[Column]:
     columns = []
-    for name, values in _sources(cohort).items():
+    for name, values in covariates.items():
         levels = sorted({value for value in values if isinstance(value, str)})
         columns += [Column(name, level) for level in levels] or [Column(name, None)]
     return columns
 
 
-def nuisance_design(cohort: Cohort, columns: Sequence[Column]) -> Array:
-    """(subjects, columns), with NaN where a value is missing."""
-    sources = _sources(cohort)
-    design = np.empty((len(cohort.subjects), len(columns)))
+def design_of(covariates: Mapping[str, Sequence[Any]], columns: Sequence[Column], n: int) -> Array:
+    """(subjects, columns), with NaN where a value is missing or of a level that has no column."""
+    design, known = np.empty((n, len(columns))), set(columns)
     for index, (name, level) in enumerate(columns):
-        if name not in sources:
-            what = "a site column" if name is None else f"the covariate {name}"
-            raise InputError(Problem(f"The model needs {what}.", "Read the cohort with it."))
-        design[:, index] = [
-            np.nan if value is None else value if level is None else value == level
-            for value in sources[name]
-        ]
+        if level is None:
+            design[:, index] = [np.nan if v is None else v for v in covariates[name]]
+        else:
+            design[:, index] = [
+                v == level if (name, v) in known else np.nan for v in covariates[name]
+            ]
     return design
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    site: Array
+    """Each row's site number, below ``n_sites``, or `UNSEEN`."""
+    n_sites: int
+    design: Array
+    """(rows, columns) of the covariates."""
+
+    @classmethod
+    def none(cls, n_rows: int) -> Self:
+        return cls(np.full(n_rows, UNSEEN), 0, np.empty((n_rows, 0)))
+
+    def __getitem__(self, rows: Array) -> Self:
+        return replace(self, site=self.site[rows], design=self.design[rows])

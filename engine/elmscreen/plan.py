@@ -19,6 +19,11 @@ Report: TypeAlias = Callable[[float], None]
 """Called often with the share of a unit that is done. It raises `Stopped` to end the unit."""
 
 
+def part_of(report: Report, index: int, n_parts: int) -> Report:
+    """The report for one of several equal parts of the work."""
+    return lambda share: report((index + share) / n_parts)
+
+
 class Stopped(Exception):
     """The unit's result is no longer wanted."""
 
@@ -36,6 +41,8 @@ class Stage:
     """Empty when only the reduction is left."""
     later_cost: float = 0.0
     """The expected cost of the stages after this one."""
+    preview: bool = False
+    """Whether the units before this stage already reduce to a result worth showing."""
 
 
 class Plan(Protocol):

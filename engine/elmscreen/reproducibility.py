@@ -18,6 +18,11 @@ class Purpose(IntEnum):
     FINAL_ELM = 4
     PROTOCOL = 5
     TEST_TENTH = 6
+    PERMUTATION = 7
+    FOCUS = 8
+    SVM = 9
+    SAMPLE_SIZE = 10
+    STABILITY = 11
 
 
 def stream(seed: int, purpose: Purpose, *key: int) -> np.random.Generator:

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,15 @@ from elmscreen.arrays import Array, pack
 Table: TypeAlias = dict[str, list[Any]]
 """Columns of JSON values, by name."""
 
-_TABLES = ("features", "regions", "thresholds", "contributions", "rounds", "predictions", "sites")
+PREDICTION = "predict"
+"""Stands in place of the method in a result that only applies a model."""
+OPTIMISTIC = {"note": "Optimistic: the features were chosen on the subjects that test them."}
+
+_TABLES = (
+    *("features", "regions", "predictions", "sites", "roc", "convergence", "permutations"),
+    *("thresholds", "contributions", "rounds"),
+    *("prefixes", "path", "timings", "paper_permutations", "lobes", "sample_sizes"),
+)
 FILE_NAMES = frozenset(
     ["summary.json", "report.html", "masks.npz", "model.npz", *(f"{name}.csv" for name in _TABLES)]
 )
@@ -33,8 +42,9 @@ def table_of(rows: Iterable[Mapping[str, Any]]) -> Table:
     return table
 
 
-def rows_of(table: Table) -> list[dict[str, Any]]:
-    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+def rows_of(table: Table, most: int | None = None) -> list[dict[str, Any]]:
+    rows = islice(zip(*table.values(), strict=True), most)
+    return [dict(zip(table, row, strict=True)) for row in rows]
 
 
 def _cell(value: object) -> object:
@@ -73,13 +83,15 @@ def masks_npz(masks: Array, features: Table) -> bytes:
 class Result:
     summary: dict[str, Any]
     tables: dict[str, Table]
-    masks: Array
+    masks: Array | None = None
     """(rounds, features) of the screening whose weights are reported."""
-    model: bytes
+    model: bytes | None = None
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         yield "summary.json", summary_json(self.summary)
         for name, table in self.tables.items():
             yield f"{name}.csv", table_csv(table)
-        yield "masks.npz", masks_npz(self.masks, self.tables["features"])
-        yield "model.npz", self.model
+        if self.masks is not None:
+            yield "masks.npz", masks_npz(self.masks, self.tables["features"])
+        if self.model is not None:
+            yield "model.npz", self.model

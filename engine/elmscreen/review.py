@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from elmscreen.cohort import Cohort
-from elmscreen.figures import group_mean_figures
+from elmscreen.figures.groups import group_mean_figures
 from elmscreen.result import table_of
 
 
@@ -20,7 +20,11 @@ def review(cohort: Cohort) -> dict[str, Any]:
         "n_missing": np.isnan(cohort.X).sum(axis=1).tolist(),
     }
     labels = np.array(subjects["label"])
-    groups = [label for label, _ in Counter(filter(None, subjects["label"])).most_common(12)]
+    if cohort.continuous and (value := cohort.y) is not None and not np.isnan(value).all():
+        middle = np.nanmedian(value)
+        halves = np.where(value > middle, f"above {middle:g}", f"up to {middle:g}")
+        labels = np.where(np.isnan(value), "", halves)
+    groups = [label for label, _ in Counter(filter(None, labels.tolist())).most_common(12)]
     members = {group: np.flatnonzero(labels == group) for group in sorted(groups)}
     return {
         "subjects": subjects,

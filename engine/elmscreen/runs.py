@@ -1,27 +1,56 @@
 """What a user asks for in a run: checking it against a cohort, and turning it into a plan."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, fields, replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from elmscreen.devices import resolve_device
-from elmscreen.kfs.settings import PRESETS, KfsRunSettings
+from elmscreen.kfs import settings as kfs
 from elmscreen.problems import InputError, Problem, counted, listing
+from elmscreen.reading.vocabulary import find_name
+from elmscreen.result import PREDICTION
+from elmscreen.settings import Design, Limited, MethodSettings
+from elmscreen.sfs import settings as sfs
 
 if TYPE_CHECKING:
     from elmscreen.cohort import Cohort
     from elmscreen.plan import Plan
 
-METHODS = ("kfs",)
+T = TypeVar("T", bound=Limited)
+
 MOST_SEED = 2**31 - 1
 MOST_CLASSES = 50
 FEWEST_PEOPLE = 4
-MOST_ROUNDS_IN_ALL = 100_000
+FEWEST_SCORED_PEOPLE = 10
+MOST_ROUNDS_IN_ALL = 1_000_000
 MOST_ACTIVATIONS = 200_000_000
 
-_SETTINGS = TypeAdapter(KfsRunSettings)
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    presets: Mapping[str, MethodSettings]
+    design: Design
+    plan: str
+    """Imported when needed: it loads numba, which the site can do without."""
+
+
+METHODS = {
+    "kfs": Method("KFS-ELM", kfs.PRESETS, Design(), "elmscreen.kfs.plan.KfsPlan"),
+    "sfs": Method(
+        "F-score + forward selection",
+        sfs.PRESETS,
+        Design(n_permutations=99),
+        "elmscreen.sfs.plan.SfsPlan",
+    ),
+}
+
+
+def method_title(method: str) -> str:
+    return "Prediction" if method == PREDICTION else METHODS[method].title
 
 
 @dataclass(frozen=True)
@@ -34,9 +63,37 @@ class RunSpec:
     settings: dict[str, Any]
 
     def plan(self, cohort: "Cohort") -> "Plan":
-        from elmscreen.kfs.plan import KfsPlan  # Loads numba, which the site does not need.
+        method = METHODS[self.method]
+        module, _, name = method.plan.rpartition(".")
+        own, design = (
+            _laid_over(base, self.settings) for base in (method.presets[self.preset], method.design)
+        )
+        plan: Plan = getattr(import_module(module), name)(
+            cohort, own, design, self.seed, self.preset
+        )
+        return plan
 
-        return KfsPlan(cohort, KfsRunSettings(**self.settings), self.seed, self.preset)
+    def can_reuse(self, key: str, earlier: "RunSpec") -> bool:
+        """Whether a unit of an earlier run of the same cohort would come out the same here."""
+        if replace(earlier, settings=self.settings) != self:
+            return False
+        changed = {name for name, value in self.settings.items() if earlier.settings[name] != value}
+        kind, *numbers = key.split("/")
+        if "n_rounds" in changed:
+            changed.remove("n_rounds")
+            wanted = kind == "rounds" and int(numbers[-1]) <= (self.settings["n_rounds"] or 0)
+            if not wanted and kind not in ("tangent", "focus"):
+                return False
+        if (
+            kind == "permuted"
+            and int(numbers[-1]) > self._n_splits * self.settings["n_permutations"]
+        ):
+            return False
+        return changed <= {"n_permutations"}
+
+    @property
+    def _n_splits(self) -> int:
+        return int(self.settings["n_folds"] * self.settings["n_repeats"] + 1)
 
 
 def specify_run(
@@ -47,27 +104,43 @@ def specify_run(
     overrides: Mapping[str, Any] | None = None,
 ) -> RunSpec:
     """Complete and check a request. ``description`` comes from `Cohort.describe`."""
-    for name, value, choices in (("method", method, METHODS), ("preset", preset, tuple(PRESETS))):
+    for name, value, choices in (("method", method, METHODS), ("preset", preset, kfs.PRESETS)):
         if value not in choices:
-            cause = f"This version has no {name} {value!r}."
+            cause = f"There is no {name} {value!r}."
             raise InputError(Problem(cause, f"Choose from: {listing(choices)}.", option=name))
     if not 0 <= seed <= MOST_SEED:
         fix = f"Give a whole number from 0 to {MOST_SEED:,}."
         raise InputError(Problem(f"The seed is {seed}.", fix, option="seed"))
-    settings = _settings(preset, overrides or {})
-    if problems := class_problems(description, settings.n_folds) + _size(description, settings):
-        raise InputError(*problems)
-    device = resolve_device(settings.device)
-    return RunSpec(method, preset, seed, asdict(settings) | {"device": device})
-
-
-def _settings(preset: str, overrides: Mapping[str, Any]) -> KfsRunSettings:
-    values = asdict(KfsRunSettings(**asdict(PRESETS[preset])))
-    if unknown := [name for name in overrides if name not in values]:
-        fix = f"The settings are: {', '.join(values)}."
+    settings, design, overrides = (
+        METHODS[method].presets[preset],
+        METHODS[method].design,
+        overrides or {},
+    )
+    known = asdict(settings) | asdict(design)
+    if unknown := [name for name in overrides if name not in known]:
+        fix = f"The settings are: {', '.join(known)}."
         raise InputError(Problem(f"There is no setting {listing(unknown)}.", fix))
+    settings, design = _laid_over(settings, overrides), _laid_over(design, overrides)
+    if problems := class_problems(description, design.n_folds if design.split == "folds" else 2):
+        raise InputError(*problems)
+    design = _fitted_to(description, design)
+    if problems := _size(description, settings, design):
+        raise InputError(*problems)
+    return RunSpec(method, preset, seed, asdict(settings) | asdict(design))
+
+
+def _laid_over(base: T, overrides: Mapping[str, Any]) -> T:
+    values = asdict(base)
+    for item in fields(base):
+        value = overrides.get(item.name, values[item.name])
+        if item.name == "reference_group" and isinstance(value, int | float):
+            value = str(value)
+        # The command line and JSON spell "none" alike for nothing and for a choice of that name.
+        elif value is None and "'none'" in str(item.type):
+            value = "none"
+        values[item.name] = value
     try:
-        return _SETTINGS.validate_python(values | dict(overrides))
+        return TypeAdapter(type(base)).validate_python(values)
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors():
@@ -80,8 +153,45 @@ def _settings(preset: str, overrides: Mapping[str, Any]) -> KfsRunSettings:
         raise InputError(*problems) from None
 
 
+def _fitted_to(description: Mapping[str, Any], design: Design) -> Design:
+    """With the device chosen, the reference group as the labels spell it, and a fold a site."""
+    n_sites, group, classes = (
+        description["n_labelled_sites"],
+        design.reference_group,
+        description["classes"],
+    )
+    problems = []
+    for name, value in (("split", "sites"), ("site_correction", "combat")):
+        if getattr(design, name) == value and n_sites < 2:
+            cause = f"{name} is {value}, but the cohort has no two sites."
+            problems.append(Problem(cause, "Name its site column.", option=name))
+    if design.split == "sites" and n_sites > 1:
+        if confined := [label for label, n in description["class_sites"].items() if n < 2]:
+            cause = (
+                f"Only one site has group {listing(confined)}: without it, none could be learnt."
+            )
+            problems.append(Problem(cause, "Split into folds instead.", option="split"))
+        design = replace(design, n_folds=n_sites, n_repeats=1)
+    if group is not None and not description["covariates"]:
+        cause = "reference_group is set, but the cohort has no covariates to estimate."
+        problems.append(Problem(cause, "Choose the covariates.", option="reference_group"))
+    elif group is not None and (group := find_name(group, classes)) is None:
+        cause = f"The reference group {design.reference_group} is not among the groups."
+        fix = f"Choose from: {listing(classes)}." if classes else "A score has no groups."
+        problems.append(Problem(cause, fix, option="reference_group"))
+    if problems:
+        raise InputError(*problems)
+    return replace(design, reference_group=group, device=resolve_device(design.device))
+
+
 def class_problems(description: Mapping[str, Any], n_folds: int = 2) -> list[Problem]:
     """What about the labels stands in the way of a run."""
+    if description["continuous"]:
+        needed = max(n_folds, FEWEST_SCORED_PEOPLE)
+        if description["n_labelled_people"] >= needed and description["n_values"] > 1:
+            return []
+        cause = f"Predicting a score needs at least {needed} people with one, and differing scores."
+        return [Problem(cause, "Choose another label, or set the target.", option="label_column")]
     people: dict[str, int] = description["class_people"]
     if not 2 <= len(people) <= MOST_CLASSES:
         found = f"{counted(len(people), 'group')} ({listing(people)})" if people else "no labels"
@@ -104,13 +214,16 @@ def class_problems(description: Mapping[str, Any], n_folds: int = 2) -> list[Pro
     return problems
 
 
-def _size(description: Mapping[str, Any], settings: KfsRunSettings) -> list[Problem]:
-    problems = []
-    n_screenings = settings.n_folds * settings.n_repeats + 1
-    if (rounds := n_screenings * (settings.n_rounds or settings.max_rounds)) > MOST_ROUNDS_IN_ALL:
+def _size(
+    description: Mapping[str, Any], settings: MethodSettings, design: Design
+) -> list[Problem]:
+    problems, values = [], asdict(settings)
+    n_screenings = (design.n_folds * design.n_repeats + 1) * (design.n_permutations + 1)
+    if (rounds := n_screenings * (values["n_rounds"] or values["max_rounds"])) > MOST_ROUNDS_IN_ALL:
         cause = f"The run would take {rounds:,} rounds; the limit is {MOST_ROUNDS_IN_ALL:,}."
-        problems.append(Problem(cause, "Lower n_rounds, n_folds or n_repeats.", option="n_rounds"))
-    if (cells := description["n_subjects"] * settings.n_hidden) > MOST_ACTIVATIONS:
+        fix = "Lower n_rounds, n_folds, n_repeats or n_permutations."
+        problems.append(Problem(cause, fix, option="n_rounds"))
+    if (cells := description["n_subjects"] * settings.elm.n_hidden) > MOST_ACTIVATIONS:
         cause = f"Subjects x hidden nodes is {cells:,}; the limit is {MOST_ACTIVATIONS:,}."
         problems.append(Problem(cause, "Lower n_hidden.", option="n_hidden"))
     return problems

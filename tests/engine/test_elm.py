@@ -6,9 +6,9 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from elmscreen import KFSELM, ELMClassifier
+from elmscreen import KFSELM, ELMClassifier, FScoreSFS
 from elmscreen.elm.layer import HiddenLayer, activations
-from elmscreen.elm.readout import RIDGE_GRID, fit_readout, targets
+from elmscreen.elm.readout import RIDGE_GRID, fit_readout
 from elmscreen.subjects import Subjects
 from support.cohorts import shifted
 
@@ -16,6 +16,9 @@ from support.cohorts import shifted
 @parametrize_with_checks(
     [
         ELMClassifier(n_hidden=200),
+        ELMClassifier(n_hidden=50, direct_links=True),
+        FScoreSFS(n_rounds=2),
+        FScoreSFS(preset="paper"),
         KFSELM(n_rounds=3, n_hidden=40, n_candidates=5),
         KFSELM(preset="paper", n_hidden=40, n_candidates=5),
     ]
@@ -57,9 +60,8 @@ def test_no_ridge_is_the_pseudo_inverse(n_hidden, sizes):
     elm = ELMClassifier(n_hidden=n_hidden, ridge=0, balanced=False, random_state=0).fit(X, y)
     layer = elm.network_.layer
     hidden = expit(X @ layer.weights() + layer.bias)
-    np.testing.assert_allclose(
-        elm.network_.beta, np.linalg.pinv(hidden) @ targets(y, len(sizes)), atol=1e-4
-    )
+    goal = np.eye(3)[y] if len(sizes) == 3 else 2.0 * y[:, None] - 1
+    np.testing.assert_allclose(elm.network_.beta, np.linalg.pinv(hidden) @ goal, atol=1e-4)
 
 
 @pytest.mark.parametrize("n_hidden", [12, 200])
@@ -93,3 +95,12 @@ def test_a_rare_class_is_found():
     new_X, new_y = shifted((500, 500), n_features=6, effect=1, seed=1)
     elm = ELMClassifier(random_state=0).fit(*shifted((360, 40), n_features=6, effect=1))
     assert balanced_accuracy_score(new_y, elm.predict(new_X)) > 0.72
+
+
+def test_direct_links_carry_a_linear_trend_that_a_few_nodes_miss():
+    train, test = (shifted((200, 200), n_features=30, effect=2, seed=seed) for seed in (0, 1))
+    plain, linked = (
+        ELMClassifier(n_hidden=5, direct_links=links, random_state=0).fit(*train).score(*test)
+        for links in (False, True)
+    )
+    assert linked > 0.93 > 0.85 > plain

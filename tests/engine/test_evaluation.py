@@ -5,17 +5,14 @@ from hypothesis import strategies as st
 from nilearn.connectome import ConnectivityMeasure
 from scipy import stats
 from sklearn import metrics
-from sklearn.impute import SimpleImputer
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from elmscreen import tangent
-from elmscreen.evaluation.metrics import held_out_figures, interval
+from elmscreen.evaluation.metrics import gain, held_out_figures, interval, roc_curve
 from elmscreen.evaluation.study import Study
 from elmscreen.kfs.protocol import LeaveOut
-from elmscreen.preprocessing import Preprocessor
 from elmscreen.reading.series import connect
+from elmscreen.settings import Design
 from elmscreen.subjects import Subjects
 from support.cohorts import shifted, table_cohort, upper
 
@@ -40,37 +37,17 @@ def test_a_sample_takes_whole_people_and_all_of_a_rare_class():
     assert subjects[rows].n_people == 50
 
 
-def test_preprocessing_equals_scikit_learn_and_survives_constant_columns():
-    X, _ = shifted()
-    X[::7, 3], X[:, 4], X[:, 5] = np.nan, 0.1, 0
-    ours = Preprocessor.fit(X[:40], standardise=True).transform(X[40:])
-    peer = make_pipeline(SimpleImputer(), StandardScaler()).fit(X[:40]).transform(X[40:])
-    np.testing.assert_allclose(ours, peer, atol=1e-6)
-
-
-def test_site_means_and_covariates_of_any_scale_are_removed():
-    rng = np.random.default_rng(0)
-    site, head = np.repeat([0, 1, 2], [5, 5, 1]), rng.normal(1.5e6, 1e5, 11)
-    X = np.column_stack(
-        [rng.normal(size=11) + 9 * site + head / 1e4, np.ones(11), site, np.full(11, np.nan)]
-    )
-    nuisance = np.column_stack([np.eye(4)[site], head])
-    fitted = Preprocessor.fit(X, nuisance, standardise=True)
-    cleaned = fitted.transform(X, nuisance)
-    residual = X[:, 0] - nuisance @ np.linalg.lstsq(nuisance, X[:, 0])[0]
-    np.testing.assert_allclose(cleaned[:, 0], residual / residual.std(), atol=1e-5)
-    assert not cleaned[:, 1:].any()
-    assert np.isfinite(fitted.transform(X[:1], np.array([[0, 0, 0, 1, np.nan]]))).all()
-
-
 @pytest.mark.parametrize("sizes", [(35, 20), (20, 15, 25)])
 def test_figures_equal_scikit_learn(sizes):
     X, y = shifted(sizes, effect=1)
-    study = Study(table_cohort(X, y), 5, 1, 0)
+    study = Study(table_cohort(X, y), Design(), 0)
     scores = X[:, : 2 * len(sizes) : 2].round(1)
     if len(sizes) == 2:
         scores[:, 0] = -scores[:, 1]
-    ours, decided = held_out_figures(scores[None], study), scores.argmax(axis=1)
+    own = study.subjects, study.fold_of
+    ours = held_out_figures(scores[None], *own, study.classes, study.positive)
+    decided, curve = scores.argmax(axis=1), roc_curve(scores[None], *own, study.positive)
+    assert np.trapezoid(curve, dx=0.01) == pytest.approx(ours["auc"], abs=0.01)
     assert ours["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(y, decided))
     aucs = [
         metrics.roc_auc_score(np.eye(len(sizes))[y[f.test]], scores[f.test]) for f in study.folds
@@ -114,3 +91,30 @@ def test_the_tangent_space_equals_nilearns():
     peer = ConnectivityMeasure(kind="tangent").fit(series[:8]).transform(series[8:])
     ours = tangent.embed(X[8:], tangent.fit_whitening(X[:8], 6))
     np.testing.assert_allclose(ours, [upper(matrix) for matrix in peer], atol=1e-6)
+
+
+def test_a_scores_figures_equal_scikit_learn_and_the_interval_covers_the_truth():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        guess = rng.normal(size=120)
+        value = guess + rng.normal(size=120)
+        subjects, folds = Subjects.of(value, continuous=True), np.zeros((1, 120), int)
+        ours = held_out_figures(guess[None, :, None], subjects, folds, [], None)
+        covered.append(ours["interval"][0] <= 0.5 <= ours["interval"][1])
+    assert ours["r2"] == pytest.approx(metrics.r2_score(value, guess))
+    assert ours["mae"] == pytest.approx(metrics.mean_absolute_error(value, guess))
+    assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_the_paired_test_is_the_t_test_with_nadeau_and_bengios_variance():
+    rng = np.random.default_rng(0)
+    subjects = Subjects.of(np.arange(100) % 2)
+    fold_of = np.array([subjects.folds(5, rng) for _ in range(3)])
+    ours, theirs = rng.random((2, 3, 100)) < np.array([0.8, 0.7])[:, None, None]
+    differences = [
+        a[folds == k].mean() - b[folds == k].mean()
+        for a, b, folds in zip(ours, theirs, fold_of, strict=True)
+        for k in range(5)
+    ]
+    t = stats.ttest_1samp(differences, 0).statistic / (1 + 15 * 20 / 80) ** 0.5
+    assert gain(ours, theirs, subjects, fold_of)["p_value"] == pytest.approx(2 * stats.t.sf(t, 14))

@@ -27,10 +27,11 @@ def test_projecting_and_adding_inputs_equal_plain_products(
     rows = rng.permutation(n_subjects)[: n_subjects // 2]
     beta = rng.standard_normal((n_outputs, n_nodes), np.float32)
     keys = layer.input_keys, layer.node_keys, layer.half_width
-    margins = kernels.add_inputs(z, rows, X[rows], *keys, beta, np.ones(n_subjects, np.int64))
+    y, linear = np.ones(n_subjects, np.int64), rng.normal(size=(rows.size, n_outputs))
+    margins = kernels.add_inputs(z, rows, X[rows], *keys, beta, y, linear)
     expected[rows] += product[rows]
     np.testing.assert_allclose(z, expected, atol=1e-4)
-    outputs = expit(expected[rows]) @ beta.T
+    outputs = expit(expected[rows]) @ beta.T + linear
     own = outputs[:, 0] if n_outputs == 1 else outputs[:, 1] - outputs[:, ::2].max(axis=1)
     np.testing.assert_allclose(margins, own, atol=1e-3)
 

@@ -29,11 +29,11 @@ def candidate(preset, sizes, effect, seed, n_features=60, **changes):
 
 def pruned(X, y, worth, best, order, block_size):
     pruner = pruning.Pruner(
-        X, y, worth, best.layer, best.z.copy(), best.beta, order=order, block_size=block_size
+        X, y, worth, best.network, best.z.copy(), order=order, block_size=block_size
     )
     pruner.prune(lambda: None)
     inputs = np.isin(np.arange(X.shape[1]), pruner.inputs)
-    return inputs, np.isin(best.layer.node_keys, pruner.layer.node_keys)
+    return inputs, np.isin(best.network.layer.node_keys, pruner.layer.node_keys)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -49,7 +49,13 @@ def test_decisions_equal_one_by_one_pruning(
         X, y, worth, best, _ = candidate(preset, sizes, effect, seed)
         order = np.random.default_rng(seed).permutation(X.shape[1])
         expected = reference.prune(
-            X, y, worth, best.layer.weights(), best.layer.bias, best.beta, order
+            X,
+            y,
+            worth,
+            best.network.layer.weights(),
+            best.network.layer.bias,
+            best.network.beta,
+            order,
         )
         np.testing.assert_equal(pruned(X, y, worth, best, order, block_size), expected)
 
@@ -57,7 +63,9 @@ def test_decisions_equal_one_by_one_pruning(
 def test_a_layer_wider_than_the_tiles_prunes_the_same():
     X, y, worth, best, _ = candidate("default", (8, 8, 8), 1.5, 0, n_features=12, n_hidden=2500)
     order = np.arange(12)
-    expected = reference.prune(X, y, worth, best.layer.weights(), best.layer.bias, best.beta, order)
+    expected = reference.prune(
+        X, y, worth, best.network.layer.weights(), best.network.layer.bias, best.network.beta, order
+    )
     np.testing.assert_equal(pruned(X, y, worth, best, order, 1), expected)
 
 
@@ -71,7 +79,13 @@ def test_a_layer_wider_than_the_tiles_prunes_the_same():
 def test_accuracy_never_falls_and_no_survivor_can_go(preset, sizes, effect, block_size, seed):
     X, y, worth, best, _ = candidate(preset, sizes, effect, seed, n_features=200)
     inputs, nodes = pruned(X, y, worth, best, np.arange(200), block_size)
-    network = (X.astype(float), y, best.layer.weights().astype(float), best.layer.bias, best.beta)
+    network = (
+        X.astype(float),
+        y,
+        best.network.layer.weights().astype(float),
+        best.network.layer.bias,
+        best.network.beta,
+    )
 
     def score(inputs, nodes):
         return worth @ reference.correct(*network, inputs, nodes)
@@ -88,12 +102,12 @@ def test_the_candidate_is_an_elm_on_a_stratified_half(per_layer, sizes):
     X, y, worth, best, n_drawn = candidate("default", sizes, 1, 0, candidates_per_layer=per_layer)
     assert n_drawn == 10
     assert np.abs(np.bincount(y[best.train]) - np.array(sizes) / 2).max() <= 0.5
-    hidden = expit(X.astype(float) @ best.layer.weights() + best.layer.bias)
+    hidden = expit(X.astype(float) @ best.network.layer.weights() + best.network.layer.bias)
     beta = np.linalg.pinv(hidden[best.train]) @ np.eye(len(sizes))[y[best.train]]
     right = (hidden @ beta).argmax(axis=1) == y
     assert best.validation_accuracy == pytest.approx(np.average(right, weights=worth * ~best.train))
     np.testing.assert_allclose(
-        best.beta[:, -1], beta[:, -1] - beta[:, 0] * (len(sizes) == 2), atol=1e-3
+        best.network.beta[:, -1], beta[:, -1] - beta[:, 0] * (len(sizes) == 2), atol=1e-3
     )
 
 
@@ -141,3 +155,13 @@ def test_a_rounds_record_describes_its_networks():
         halves = done.record[f"training_{when}"] + done.record[f"validation_{when}"]
         assert halves / 2 == pytest.approx(np.mean((outputs[:, 0] > 0) == y))
     assert done.record["n_inputs"] == done.mask.sum() < 40
+
+
+@pytest.mark.parametrize("sizes", SIZES)
+def test_an_rvfl_is_pruned_with_its_direct_links(sizes):
+    X, y, worth, best, _ = candidate("default", sizes, 1.5, 0, direct_links=True)
+    network, order = best.network, np.arange(60)
+    weights = network.layer.weights(), network.layer.bias, network.beta
+    expected = reference.prune(X, y, worth, *weights, order, network.direct)
+    assert network.direct.all()
+    np.testing.assert_equal(pruned(X, y, worth, best, order, 1), expected)

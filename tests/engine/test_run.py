@@ -1,4 +1,4 @@
-"""Whole runs: what they report, and that no held-out subject is ever seen."""
+"""Whole runs: what they report."""
 
 import csv
 import io
@@ -7,70 +7,16 @@ from dataclasses import replace
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from sklearn.metrics import r2_score
 
-from elmscreen import KFSELM, InputError, load_model, read_cohort
+from elmscreen import KFSELM, InputError, read_cohort
 from elmscreen.cohort import Cohort
-from elmscreen.kfs import plan as kfs_plan
-from elmscreen.reading.series import connect
+from elmscreen.evaluation import plan as held_out_plan
 from elmscreen.result import FILE_NAMES, rows_of, table_csv
 from elmscreen.review import review
 from elmscreen.runs import specify_run
-from elmscreen_web.report import result_view
-from support.cohorts import QUICK, plan_of, run, shifted, table_cohort, upper
-
-
-def everything(tangent=False):
-    """A cohort with missing values, sites, repeated people and covariates."""
-    rng = np.random.default_rng(0)
-    X, y = shifted((24, 24), n_features=28)
-    if tangent:
-        X = np.array(
-            [
-                upper(connect(rng.normal(size=(30, 3)) @ rng.normal(size=(3, 8)), "tangent"))
-                for _ in y
-            ]
-        )
-    else:
-        X[rng.random(X.shape) < 0.05] = np.nan
-    return table_cohort(
-        X,
-        y,
-        sites=[f"site {row // 2 % 3}" for row in range(48)],
-        people=[f"p{row // 2}" for row in range(48)],
-        covariates={"age": rng.normal(40, 9, 48).tolist(), "sex": ["F", "M", None] * 16},
-        tangent_regions=8 * tangent,
-    )
-
-
-def unit_results(plan):
-    results = {}
-    while units := plan.next_stage(results).units:
-        results |= {unit.key: plan.compute(unit.key, results, lambda share: None) for unit in units}
-    return results
-
-
-@pytest.mark.parametrize("tangent", [False, True])
-@pytest.mark.parametrize("settings", [{}, {"preset": "paper", "n_rounds": None}])
-def test_nothing_fitted_depends_on_the_held_out_subjects(settings, tangent):
-    """Spoil a fold's test subjects, all but one: that one's scores must not move."""
-    cohort = everything(tangent)
-    plan = plan_of(cohort, **settings)
-    test = plan.splits[1].test
-    X, age = cohort.X.copy(), np.array(cohort.covariates["age"])
-    X[test[1:]] *= 0.01 if tangent else 100
-    age[test[1:]] += 50
-    spoiled = plan_of(
-        replace(cohort, X=X, covariates=cohort.covariates | {"age": age.tolist()}), **settings
-    )
-    spoiled.study.subjects.y[test] = 1 - spoiled.study.subjects.y[test]
-
-    before, after = unit_results(plan), unit_results(spoiled)
-    np.testing.assert_array_equal(plan._masks(before, 1), spoiled._masks(after, 1))
-    assert not np.array_equal(plan._masks(before, 2), spoiled._masks(after, 2))
-    ours, theirs = before["fold/1"], after["fold/1"]
-    np.testing.assert_array_equal(ours["scores"][0, [0, -1]], theirs["scores"][0, [0, -1]])
-    for name in ("logistic_all_features", "site_only", "covariates_only"):
-        np.testing.assert_array_equal(ours[name][0], theirs[name][0])
+from elmscreen_web.report import result_view, standalone_report
+from support.cohorts import QUICK, everything, run, shifted, table_cohort
 
 
 def test_on_noise_the_headline_is_at_chance_and_the_papers_protocol_is_not():
@@ -85,20 +31,6 @@ def test_on_noise_the_headline_is_at_chance_and_the_papers_protocol_is_not():
     assert sum(s["verdict"]["above_chance"] for s in summaries) <= 1
 
 
-def test_site_does_not_pass_as_disease():
-    rng = np.random.default_rng(0)
-    site = np.repeat([0, 1], 100)
-    y = (rng.random(200) < np.where(site, 0.85, 0.15)).astype(int)
-    X = rng.normal(size=(200, 30)) + 2 * site[:, None]
-    blind, aware = (
-        run(table_cohort(X, y, sites=sites)).summary for sites in (None, list(map(str, site)))
-    )
-    assert blind["held_out"]["balanced_accuracy"] > 0.72
-    assert aware["held_out"]["balanced_accuracy"] == pytest.approx(0.5, abs=0.09)
-    assert aware["baselines"]["site_only"]["balanced_accuracy"] > 0.78
-    assert "Site alone predicts" in " ".join(aware["verdict"]["details"])
-
-
 def test_repeated_scans_do_not_pass_as_disease():
     X, y = shifted((30, 30), effect=0)
     X = X.repeat(3, axis=0) + np.random.default_rng(1).normal(0, 0.05, (180, 40))
@@ -108,10 +40,17 @@ def test_repeated_scans_do_not_pass_as_disease():
     assert aware["held_out"]["balanced_accuracy"] < 0.65
 
 
-@pytest.mark.parametrize("settings", [{}, {"preset": "paper", "n_rounds": None}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"n_permutations": 2},
+        {"preset": "paper", "n_rounds": None},
+        {"method": "sfs", "n_permutations": 2},
+    ],
+)
 def test_workers_and_unit_size_change_nothing(settings, monkeypatch):
     files = dict(run(everything(), **settings).files())
-    monkeypatch.setattr(kfs_plan, "_UNIT_SECONDS", 0)
+    monkeypatch.setattr(held_out_plan, "UNIT_SECONDS", 0)
     assert dict(run(everything(), n_jobs=3, **settings).files()) == files
     assert files.keys() <= FILE_NAMES
 
@@ -142,7 +81,8 @@ def test_the_papers_tables_agree_with_each_other(study, preset):
     assert [row["n_features"] for row in rows] == [
         (weights >= k).sum() for k in range(weights.max() + 1)
     ]
-    assert rows[0]["held_out"] == summary["baselines"]["elm_all_features"]["balanced_accuracy"]
+    if preset == "paper":  # The default scales even all features by their gains.
+        assert rows[0]["held_out"] == summary["baselines"]["elm_all_features"]["balanced_accuracy"]
     for band in rows_of(tables["contributions"]):
         low, high = band["min_weight"], band["max_weight"]
         assert band["n_features"] == ((low <= weights) & (weights <= high)).sum()
@@ -173,26 +113,38 @@ def test_three_unequal_classes_and_an_unlabelled_subject():
     assert min(summary["held_out"]["recall"].values()) > 0.7
 
 
+@pytest.mark.parametrize("settings", [{"n_rounds": None}, {"method": "sfs", "svm": True}])
 @pytest.mark.parametrize("preset", ["default", "paper"])
 @pytest.mark.parametrize("X", [np.ones((8, 5)), np.full((8, 2), np.nan), np.arange(8.0)[:, None]])
-def test_the_smallest_and_emptiest_cohorts_finish(X, preset):
-    result = run(table_cohort(X, [0, 1] * 4), preset=preset, n_folds=2, n_rounds=None)
+def test_the_smallest_and_emptiest_cohorts_finish(X, preset, settings):
+    result = run(
+        table_cohort(X, [0, 1] * 4), preset=preset, n_folds=2, n_permutations=2, **settings
+    )
     assert not result.summary["verdict"]["above_chance"]
     assert b"NaN" not in dict(result.files())["summary.json"]
+    assert b"Did screening help?" in standalone_report("", result.summary, result.tables)
 
 
-@pytest.mark.parametrize("tangent", [False, True])
-def test_the_saved_model_matches_features_by_name(tmp_path, tangent):
-    cohort = everything(tangent)
-    (tmp_path / "model.npz").write_bytes(run(cohort, ridge=0).model)
-    model = load_model(tmp_path / "model.npz")
+@pytest.mark.parametrize("method", ["kfs", "sfs"])
+def test_a_score_is_predicted_and_its_features_found(method):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 25))
+    age = 40 + 6 * X[:, 4] - 6 * X[:, 9] + rng.normal(0, 3, 120)
+    result = run(table_cohort(X, age, continuous=True), method=method, n_rounds=12)
+    held_out, features = result.summary["held_out"], rows_of(result.tables["features"])
+    guesses = result.tables["predictions"]["prediction"]
+    assert held_out["r2"] == pytest.approx(r2_score(age, guesses))
+    assert (held_out["r2"] > 0.7, held_out["mae"] < 4) == (True, True)
+    assert {features[4]["rank"], features[9]["rank"]} == {1, 2}
+    assert features[9]["effect_size"] == pytest.approx(np.corrcoef(X[:, 9], age)[0, 1], abs=1e-3)
+    assert features[9]["direction"] == "falls with the target"
+    assert b"Mean absolute error" in standalone_report("", result.summary, result.tables)
     assert (
-        model.predict(replace(cohort, X=cohort.X[:, ::-1], features=cohort.features[::-1]))
-        == cohort.labels
+        run(table_cohort(X, rng.permutation(age), continuous=True), method=method).summary[
+            "held_out"
+        ]["r2"]
+        < 0.05
     )
-    assert model.predict(cohort.take([30])) == ["1"]
-    with pytest.raises(InputError, match="lacks features"):
-        model.predict(replace(cohort, features=[f"x{name}" for name in cohort.features]))
 
 
 @pytest.mark.parametrize(
@@ -204,8 +156,8 @@ def test_the_saved_model_matches_features_by_name(tmp_path, tangent):
         ({"overrides": {"n_rounds": "many"}}, "n_rounds is 'many'"),
         ({"overrides": {"ridge": "nan"}}, "ridge is nan"),
         ({"overrides": {"n_folds": 31}}, "at least 31 people"),
-        ({"overrides": {"n_permutations": 9}}, "no permutation test"),
-        ({"overrides": {"n_rounds": 9000, "n_repeats": 50}}, "limit is 100,000"),
+        ({"overrides": {"n_permutations": 10**5}}, "0 to 9,999"),
+        ({"overrides": {"n_rounds": 9000, "n_repeats": 50}}, "limit is 1,000,000"),
     ],
 )
 def test_bad_requests_are_refused_before_any_work(request_, message):

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from elmscreen import KFSELM, ELMClassifier
-from elmscreen.kfs.screening import rank_features, rounds_wanted
+from elmscreen.kfs.screening import rounds_wanted, select
 from elmscreen.kfs.settings import PRESETS
 from elmscreen.synthetic import planted_edges
 from support.cohorts import QUICK, shifted
@@ -61,16 +61,19 @@ def test_the_paper_stops_after_three_rounds_without_gain(accuracies, wanted):
 
 
 def test_selection_rules_and_ties():
+    def chosen(masks, preset):
+        return select(masks, np.ones((1, masks.shape[1])), PRESETS[preset], 0)
+
     masks = np.zeros((4, 1000), bool)
     masks[:, 999] = True
     for number in range(4):
         masks[number, 100 * number : 100 * number + 99] = True
-    assert rank_features(masks, PRESETS["paper"], 0).selected.sum() == 397
-    top = rank_features(masks, PRESETS["default"], 0)
+    assert chosen(masks, "paper").selected.sum() == 397
+    top = chosen(masks, "default")
     assert (top.selected.sum(), top.ranks[999]) == (200, 1)
     assert 70 < top.selected[200:400].sum() < 130  # Column order would give none of these.
-    assert rank_features(np.ones((4, 10), bool), PRESETS["default"], 0).selected.sum() == 5
-    assert rank_features(np.zeros((4, 10), bool), PRESETS["default"], 0).selected.sum() == 1
+    assert chosen(np.ones((4, 10), bool), "default").selected.sum() == 5
+    assert chosen(np.zeros((4, 10), bool), "default").selected.sum() == 1
 
 
 def test_in_a_pipeline():
@@ -93,3 +96,10 @@ def test_the_estimators_load_no_reader_or_server():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"fastapi", "nilearn", "plotly", "pydantic", "sqlalchemy"} & set(loaded)
+
+
+def test_features_that_only_help_jointly_are_found():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 20))
+    screen = KFSELM(n_rounds=20, n_hidden=300, random_state=0).fit(X, X[:, 3] * X[:, 11] > 0)
+    assert sorted(screen.ranking_[[3, 11]]) == [1, 2]

@@ -7,11 +7,14 @@ import numpy as np
 
 from elmscreen import InputError, read_cohort
 from elmscreen.cohort import Cohort
+from elmscreen.evaluation.metrics import skill
 from elmscreen.plan import execute
+from elmscreen.reading.series import connect
 from elmscreen.runs import specify_run
 from elmscreen.synthetic import planted_edges
 
 QUICK = {"n_rounds": 6, "n_hidden": 100, "n_candidates": 20}
+QUICK_SFS = {"n_permutations": 0, "svm": False}
 QUICK_FLAGS = [word for name, value in QUICK.items() for word in ("--set", f"{name}={value}")]
 
 
@@ -35,8 +38,44 @@ def shifted(sizes=(30, 30), n_features=40, effect=1.5, seed=0):
     return X, y
 
 
-def plan_of(cohort, preset="default", seed=0, **settings):
-    return specify_run(cohort.describe(), "kfs", preset, seed, QUICK | settings).plan(cohort)
+def everything(tangent=False):
+    """A cohort with missing values, sites, repeated people and covariates."""
+    rng = np.random.default_rng(0)
+    X, y = shifted((24, 24), n_features=28)
+    if tangent:
+        series = (rng.normal(size=(30, 3)) @ rng.normal(size=(3, 8)) for _ in y)
+        X = np.array([upper(connect(one, "tangent")) for one in series])
+    else:
+        X[rng.random(X.shape) < 0.05] = np.nan
+    return table_cohort(
+        X,
+        y,
+        sites=[f"site {row // 2 % 3}" for row in range(48)],
+        people=[f"p{row // 2}" for row in range(48)],
+        covariates={"age": rng.normal(40, 9, 48).tolist(), "sex": ["F", "M", None] * 16},
+        tangent_regions=8 * tangent,
+    )
+
+
+def plan_of(cohort, method="kfs", preset="default", seed=0, **settings):
+    quick = QUICK if method == "kfs" else QUICK_SFS
+    return specify_run(cohort.describe(), method, preset, seed, quick | settings).plan(cohort)
+
+
+def unit_results(plan, wanted=lambda key: True):
+    results = {}
+    while units := [unit for unit in plan.next_stage(results).units if wanted(unit.key)]:
+        results |= {unit.key: plan.compute(unit.key, results, lambda share: None) for unit in units}
+    return results
+
+
+def headline(cohort, **settings):
+    """The held-out figure alone, without a run's other results."""
+    plan = plan_of(cohort, **settings)
+    samples = [plan.sample({}, s) for s in range(1, len(plan.splits))]
+    scores = [plan.test_scores(own, plan.screen(own, lambda share: None)) for own in samples]
+    subjects = plan.study.subjects
+    return skill(subjects.credit(plan.study.gather(scores)), subjects)
 
 
 def run(cohort, n_jobs=1, **settings):

@@ -4,8 +4,10 @@ import numpy as np
 from scipy.special import expit
 
 
-def correct(X, y, W, b, beta, inputs, nodes):
+def correct(X, y, W, b, beta, inputs, nodes, direct=None):
     outputs = expit(X[:, inputs] @ W[np.ix_(inputs, nodes)] + b[nodes]) @ beta[nodes]
+    if direct is not None:
+        outputs += X[:, inputs] @ direct[inputs]
     if outputs.shape[1] == 1:
         outputs = np.hstack([-outputs, outputs])
     own = outputs[np.arange(len(y)), y]
@@ -13,13 +15,13 @@ def correct(X, y, W, b, beta, inputs, nodes):
     return own > outputs.max(axis=1)
 
 
-def prune(X, y, worth, W, b, beta, order):
+def prune(X, y, worth, W, b, beta, order, direct=None):
     """Returns which inputs and which hidden nodes survive."""
     X, W, b = X.astype(float), W.astype(float), b.astype(float)
     inputs, nodes = np.ones(len(W), bool), np.ones(len(b), bool)
 
     def score():
-        return worth @ correct(X, y, W, b, beta, inputs, nodes)
+        return worth @ correct(X, y, W, b, beta, inputs, nodes, direct)
 
     def sweep(alive, candidates):
         n_before, best = alive.sum(), score()

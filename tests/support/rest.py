@@ -2,7 +2,7 @@
 
 import json
 
-from support.cohorts import QUICK
+from support.cohorts import QUICK, QUICK_SFS
 from support.processes import wait_for
 
 
@@ -17,9 +17,13 @@ def upload(api, folder, labels=None, **options):
     return f"/cohorts/{response.json()['id']}"
 
 
-def start(api, cohort, preset="default", **settings):
-    body = {"cohort_id": cohort.rpartition("/")[2], "preset": preset, "settings": QUICK | settings}
-    response = api.post("/runs", json=body)
+def start(api, cohort, preset="default", method="kfs", **settings):
+    settings = (QUICK if method == "kfs" else QUICK_SFS) | settings
+    body = {"cohort_id": cohort[-16:], "method": method, "preset": preset, "settings": settings}
+    return created(api.post("/runs", json=body))
+
+
+def created(response):
     assert response.status_code == 201, response.text
     return f"/runs/{response.json()['id']}"
 

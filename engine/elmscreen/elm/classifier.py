@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmscreen.arrays import Array
-from elmscreen.elm.network import ElmSettings, Network
-from elmscreen.elm.readout import decide
-from elmscreen.subjects import Subjects
+from elmscreen.elm.network import Network
+from elmscreen.elm.settings import ElmSettings
+from elmscreen.subjects import Subjects, decide
 
 FLOATS = [np.float64, np.float32]
 
@@ -24,11 +24,14 @@ def seed_of(random_state: Any) -> int:
 
 
 def subjects_of(y: Array, groups: Any = None) -> Subjects:
-    check_classification_targets(y)
+    """Numbers that are not all whole are a continuous target."""
+    continuous = type_of_target(y) == "continuous"
+    if not continuous:
+        check_classification_targets(y)
     if groups is not None and len(groups) != len(y):
         raise ValueError(f"groups has {len(groups)} entries, but y has {len(y)}.")
-    subjects = Subjects.of(y, groups)
-    if subjects.n_classes < 2:
+    subjects = Subjects.of(y, groups, continuous=continuous)
+    if np.unique(y).size < 2:
         raise ValueError("y holds 1 class; at least 2 are needed.")
     if subjects.n_people < 2:
         raise ValueError("groups names 1 person; at least 2 are needed.")
@@ -52,6 +55,8 @@ class ELMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         by closed-form leave-one-out.
     balanced : bool, default=True
         Give every class the same total weight.
+    direct_links : bool, default=False
+        Also link the inputs straight to the outputs, which makes the network an RVFL.
     random_state : int, RandomState or None, default=None
 
     Attributes
@@ -74,12 +79,14 @@ class ELMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weight_spread: float | None = 2.0,
         ridge: float | None = None,
         balanced: bool = True,
+        direct_links: bool = False,
         random_state: Any = None,
     ) -> None:
         self.n_hidden = n_hidden
         self.weight_spread = weight_spread
         self.ridge = ridge
         self.balanced = balanced
+        self.direct_links = direct_links
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -89,8 +96,11 @@ class ELMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if (value := getattr(self, name)) is not None:
                 check_scalar(value, name, Real, min_val=0)
         X, y = validate_data(self, X, y, dtype=FLOATS)
+        check_classification_targets(y)
         subjects = subjects_of(y, groups)
-        settings = ElmSettings(self.n_hidden, self.weight_spread, self.ridge, self.balanced)
+        settings = ElmSettings(
+            self.n_hidden, self.weight_spread, self.ridge, self.balanced, self.direct_links
+        )
         self.classes_ = np.unique(y)
         rng = np.random.default_rng(seed_of(self.random_state))
         self.network_ = Network.fit(X, subjects, settings, rng)

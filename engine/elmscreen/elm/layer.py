@@ -41,6 +41,11 @@ class HiddenLayer:
     def keep_nodes(self, nodes: Array | slice) -> Self:
         return replace(self, node_keys=self.node_keys[nodes], bias=self.bias[nodes])
 
+    @property
+    def link_gain(self) -> float:
+        """Of direct links: the inputs then weigh as much as the nodes' own linear response."""
+        return float(self.half_width * (self.bias.size / 3) ** 0.5 / 4)
+
     def weights(self) -> Array:
         """(inputs, nodes)"""
         weights = np.empty((self.input_keys.size, self.node_keys.size), np.float32)

@@ -8,20 +8,17 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.elm.layer import HiddenLayer
 from elmscreen.elm.readout import fit_readout
+from elmscreen.elm.settings import ElmSettings
 from elmscreen.subjects import Subjects
 
 
-@dataclass(frozen=True)
-class ElmSettings:
-    """See `elmscreen.ELMClassifier` for the meaning of each."""
+def draw_layer(n_inputs: int, settings: ElmSettings, rng: np.random.Generator) -> HiddenLayer:
+    return HiddenLayer.draw(n_inputs, settings.n_hidden, settings.weight_spread, rng)
 
-    n_hidden: int
-    weight_spread: float | None
-    ridge: float | None
-    balanced: bool
 
-    def layer(self, n_inputs: int, rng: np.random.Generator) -> HiddenLayer:
-        return HiddenLayer.draw(n_inputs, self.n_hidden, self.weight_spread, rng)
+def linked(hidden: Array, X: Array, layer: HiddenLayer, settings: ElmSettings) -> Array:
+    """What the readout sees: the activations and, in an RVFL, the inputs too."""
+    return np.hstack([hidden, layer.link_gain * X]) if settings.direct_links else hidden
 
 
 @dataclass(frozen=True)
@@ -29,15 +26,29 @@ class Network:
     layer: HiddenLayer
     beta: Array
     """(nodes, outputs)"""
+    direct: Array
+    """(inputs, outputs): zeros, except in an RVFL."""
+    offset: float = 0.0
+
+    @classmethod
+    def of(cls, layer: HiddenLayer, solved: Array, offset: float = 0.0) -> Self:
+        """``solved`` has a row for each column of `linked`."""
+        beta, direct = np.split(solved, [layer.bias.size])
+        if not direct.size:
+            direct = np.zeros((layer.input_keys.size, beta.shape[1]))
+        return cls(layer, beta, layer.link_gain * direct, offset)
 
     @classmethod
     def fit(
         cls, X: Array, subjects: Subjects, settings: ElmSettings, rng: np.random.Generator
     ) -> Self:
-        layer = settings.layer(X.shape[1], rng)
-        readout = fit_readout(layer.transform(X), subjects, settings.ridge, settings.balanced)
-        return cls(layer, readout.beta)
+        layer = draw_layer(X.shape[1], settings, rng)
+        hidden = linked(layer.transform(X), X, layer, settings)
+        readout = fit_readout(hidden, subjects, settings.ridge, settings.balanced)
+        return cls.of(layer, readout.beta, subjects.offset)
 
     def outputs(self, X: Array) -> Array:
-        outputs: Array = self.layer.transform(X) @ self.beta
+        outputs: Array = self.layer.transform(X) @ self.beta + self.offset
+        if self.direct.any():
+            outputs += X @ self.direct
         return outputs

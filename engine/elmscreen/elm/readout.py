@@ -16,24 +16,6 @@ JITTER = 1e-6
 _NULL = 1e-12
 
 
-def targets(y: Array, n_classes: int) -> Array:
-    """(subjects, outputs): one column of -1 and +1 for two classes, else one-hot."""
-    if n_classes == 2:
-        return (2.0 * y - 1)[:, None]
-    return np.eye(n_classes)[y]
-
-
-def decide(outputs: Array) -> Array:
-    """Class numbers from outputs, which run along the last axis."""
-    decided: Array = outputs[..., 0] > 0 if outputs.shape[-1] == 1 else outputs.argmax(axis=-1)
-    return decided.astype(np.int64)
-
-
-def class_scores(outputs: Array) -> Array:
-    """(subjects, classes), the largest in each row being the decision."""
-    return np.hstack([-outputs, outputs]) if outputs.shape[1] == 1 else outputs
-
-
 @dataclass(frozen=True)
 class Readout:
     beta: Array
@@ -50,7 +32,7 @@ def fit_readout(hidden: Array, subjects: Subjects, ridge: float | None, balanced
     """
     n_subjects, n_nodes = hidden.shape
     root = np.sqrt(subjects.worth(balanced))[:, None]
-    goal = root * targets(subjects.y, subjects.n_classes)
+    goal = root * subjects.goal
     hidden = root * hidden if balanced else hidden
     wide = n_subjects <= n_nodes
     power, vectors = np.linalg.eigh(hidden @ hidden.T if wide else hidden.T @ hidden)

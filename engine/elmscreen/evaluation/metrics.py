@@ -1,4 +1,7 @@
-"""Held-out figures and their intervals. Each person counts once in a class."""
+"""Held-out figures and their intervals. Each person counts once in a class.
+
+``credit`` is (repeats, subjects), from `Subjects.credit`. ``scores`` also has an axis of classes.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.evaluation.study import Study
 from elmscreen.subjects import Subjects, codes
 
-_Z_95 = 1.959964
+Z_95 = 1.959964
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 
 
 def _per_person(values: Array, subjects: Subjects) -> Iterator[Array]:
@@ -21,69 +24,126 @@ def _per_person(values: Array, subjects: Subjects) -> Iterator[Array]:
         yield np.bincount(person, mean[rows]) / np.bincount(person)
 
 
-def balanced_accuracy(correct: Array, subjects: Subjects) -> float:
-    return float(np.mean([people.mean() for people in _per_person(correct, subjects)]))
+def skill(credit: Array, subjects: Subjects) -> float:
+    """Balanced accuracy or, for a continuous target, R^2."""
+    return float(np.mean([people.mean() for people in _per_person(credit, subjects)]))
 
 
-def interval(correct: Array, subjects: Subjects) -> list[float]:
-    """95% interval of balanced accuracy: Wilson's for each class, combined by square-and-add.
+def _standard_error(values: Array, subjects: Subjects) -> float:
+    classes = list(_per_person(values, subjects))
+    variance = sum(people.var(ddof=people.size > 1) / people.size for people in classes)
+    return float(variance**0.5 / len(classes))
 
-    Unlike a bootstrap, it keeps a width when every subject is right (Newcombe 1998).
+
+def interval(credit: Array, subjects: Subjects) -> list[float]:
+    """The 95% interval of `skill`.
+
+    For classes, Wilson's for each, combined by square-and-add: unlike a bootstrap, it keeps a width
+    when every subject is right (Newcombe 1998). For R^2, the delta method on log(1 - R^2).
     """
-    recall, n = np.array([(p.mean(), p.size) for p in _per_person(correct, subjects)]).T
-    centre = (n * recall + _Z_95**2 / 2) / (n + _Z_95**2)
-    half = _Z_95 * np.sqrt(n * recall * (1 - recall) + _Z_95**2 / 4) / (n + _Z_95**2)
+    if subjects.value is not None:
+        missed = max(1 - skill(credit, subjects), 1e-12)
+        influence = (1 - credit) / missed - subjects.deviation / (
+            subjects.share @ subjects.deviation or 1
+        )
+        half = Z_95 * _standard_error(influence, subjects)
+        return [1 - missed * float(np.exp(half)), 1 - missed * float(np.exp(-half))]
+    recall, n = np.array([(p.mean(), p.size) for p in _per_person(credit, subjects)]).T
+    centre = (n * recall + Z_95**2 / 2) / (n + Z_95**2)
+    half = Z_95 * np.sqrt(n * recall * (1 - recall) + Z_95**2 / 4) / (n + Z_95**2)
     low = recall.sum() - np.linalg.norm(recall - (centre - half))
     high = recall.sum() + np.linalg.norm(centre + half - recall)
     return [max(0.0, float(low / n.size)), min(1.0, float(high / n.size))]
 
 
-def gain(correct: Array, other: Array, subjects: Subjects) -> dict[str, Any]:
-    """The paired difference in balanced accuracy, with a normal 95% interval."""
-    classes = list(_per_person(correct.astype(float) - other, subjects))
-    mean = float(np.mean([people.mean() for people in classes]))
-    error = float(sum(people.var(ddof=1) / people.size for people in classes)) ** 0.5 / len(classes)
-    return {"mean": mean, "interval": [mean - _Z_95 * error, mean + _Z_95 * error]}
+def gain(credit: Array, other: Array, subjects: Subjects, fold_of: Array) -> dict[str, Any]:
+    """The paired difference in `skill`, with a 95% interval over people and a p-value over folds.
+
+    Folds share training subjects, so the p-value is that of the corrected resampled t-test
+    (Nadeau and Bengio 2003).
+    """
+    from scipy.special import stdtr
+
+    difference = credit.astype(float) - other
+    mean, half = skill(difference, subjects), Z_95 * _standard_error(difference, subjects)
+    by_fold = np.concatenate(
+        [
+            np.bincount(folds, own * subjects.share) / np.bincount(folds, subjects.share)
+            for own, folds in zip(difference, fold_of, strict=True)
+        ]
+    )
+    variance = by_fold.var(ddof=1) * (1 / by_fold.size + 1 / fold_of.max())
+    # Equal differences in every fold are an accident of few subjects, not certainty.
+    error = variance**0.5 if variance > 1e-20 else half / Z_95
+    p_value = 2 * stdtr(by_fold.size - 1, -abs(by_fold.mean()) / (error or 1e-12))
+    return {"mean": mean, "interval": [mean - half, mean + half], "p_value": float(p_value)}
 
 
-def _auc(scores: Array, positive: Array) -> float:
+def _contrasts(
+    scores: Array, subjects: Subjects, fold_of: Array, labels: range | list[int]
+) -> list[tuple[Array, Array]]:
+    """A class's scores and the others', within each fold, since folds' scores differ in scale."""
+    found = [
+        (own[is_class, label], own[~is_class, label])
+        for repeat, folds in zip(scores, fold_of, strict=True)
+        for fold in np.unique(folds)
+        for own in [repeat[folds == fold]]
+        for label in labels
+        if (is_class := subjects.y[folds == fold] == label).any() and not is_class.all()
+    ]
+    if found or not fold_of.any():
+        return found
+    return _contrasts(scores, subjects, np.zeros_like(fold_of), labels)
+
+
+def _auc(own: Array, others: Array) -> float:
     """The Mann-Whitney statistic, ties counting half."""
-    others = np.sort(scores[~positive])
-    below = sum(np.searchsorted(others, scores[positive], side) for side in ("left", "right"))
+    below = sum(np.searchsorted(np.sort(others), own, side) for side in ("left", "right"))
     return float(np.mean(below)) / (2 * others.size)
 
 
-def held_out_figures(scores: Array, study: Study) -> dict[str, Any]:
-    """The figures for ``scores`` (repeats, subjects, classes).
+def roc_curve(
+    scores: Array, subjects: Subjects, fold_of: Array, positive: int | None
+) -> list[float]:
+    """The mean true positive rate at each of `FALSE_POSITIVE_RATES`."""
+    labels = range(subjects.n_classes) if positive is None else [positive]
+    curves = []
+    for own, others in _contrasts(scores, subjects, fold_of, labels):
+        cuts = np.unique(np.r_[own, others, np.inf])[::-1]
+        false, true = (1 - np.sort(side).searchsorted(cuts) / side.size for side in (others, own))
+        curves.append(np.interp(FALSE_POSITIVE_RATES + 1e-12, false, true))
+    return [float(rate) for rate in np.mean(curves, axis=0)]
 
-    AUC is taken within each fold and averaged, since folds' scores are on different scales. With
-    more than two classes AUC is the mean of each against the rest, and so are sensitivity and
-    specificity unless a positive class is named.
+
+def held_out_figures(
+    scores: Array, subjects: Subjects, fold_of: Array, classes: list[str], positive: int | None
+) -> dict[str, Any]:
+    """With more than two classes AUC is the mean of each against the rest.
+
+    So are sensitivity and specificity, unless a positive class is named. A figure that needs a
+    class that is absent is None.
     """
-    subjects, decided = study.subjects, scores.argmax(axis=-1)
-    correct = decided == subjects.y
-    every = range(len(study.classes))
-    recalls = [float(people.mean()) for people in _per_person(correct, subjects)]
-    positive = study.cohort.positive
-    positives = every if positive is None else [study.classes.index(positive)]
-    specificities = [
-        balanced_accuracy(decided[:, rest] != label, subjects[rest])
-        for label in positives
-        for rest in [subjects.y != label]
-    ]
-    aucs = [
-        _auc(repeat[fold_of == fold, label], is_class)
-        for repeat, fold_of in zip(scores, study.fold_of, strict=True)
-        for fold in np.unique(fold_of)
-        for label in every
-        if (is_class := subjects.y[fold_of == fold] == label).any() and not is_class.all()
-    ]
+    credit = subjects.credit(scores)
+    overall, bounds = skill(credit, subjects), interval(credit, subjects)
+    if subjects.value is not None:
+        errors = np.abs(scores[..., 0] - subjects.value)
+        return {"r2": overall, "interval": bounds, "mae": skill(errors, subjects)}
+    decided, present = scores.argmax(axis=-1), np.unique(subjects.y).tolist()
+    recalls = dict(zip(present, (p.mean() for p in _per_person(credit, subjects)), strict=True))
+    positives = present if positive is None else [positive]
+    lists = {
+        "auc": [_auc(*pair) for pair in _contrasts(scores, subjects, fold_of, present)],
+        "sensitivity": [recalls[label] for label in positives if label in recalls],
+        "specificity": [
+            skill(decided[:, rest] != label, subjects[rest])
+            for label in positives
+            if (rest := subjects.y != label).any()
+        ],
+    }
     return {
-        "balanced_accuracy": balanced_accuracy(correct, subjects),
-        "interval": interval(correct, subjects),
-        "accuracy": float(correct.mean()),
-        "auc": float(np.mean(aucs)),
-        "sensitivity": float(np.mean([recalls[label] for label in positives])),
-        "specificity": float(np.mean(specificities)),
-        "recall": dict(zip(study.classes, recalls, strict=True)),
+        "balanced_accuracy": overall,
+        "interval": bounds,
+        "accuracy": float(credit.mean()),
+        **{name: float(np.mean(values)) if values else None for name, values in lists.items()},
+        "recall": {classes[label]: float(recall) for label, recall in recalls.items()},
     }

@@ -1,59 +1,98 @@
 """A cohort made ready for a run: its outer folds, and each fold's preprocessed features."""
 
+import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.cohort import Cohort
-from elmscreen.nuisance import nuisance_columns, nuisance_design
-from elmscreen.preprocessing import Preprocessor
+from elmscreen.nuisance import UNSEEN, Nuisance, columns_of, design_of
+from elmscreen.preprocessing import Preprocessor, Scaling
 from elmscreen.reproducibility import Purpose, stream
+from elmscreen.settings import Design
 from elmscreen.subjects import Subjects
 
 
 @dataclass(frozen=True)
 class Split:
-    """Row numbers. Nothing is fitted on the ``test`` rows."""
+    """Row numbers. Nothing is fitted on the ``test`` rows, nor on other scans of those people."""
 
     train: Array
     test: Array
 
     @classmethod
-    def holding_out(cls, test: Array) -> "Split":
-        return cls(np.flatnonzero(~test), np.flatnonzero(test))
+    def holding_out(cls, test: Array, subjects: Subjects) -> Self:
+        same_person = np.isin(subjects.person, subjects.person[test])
+        return cls(np.flatnonzero(~same_person), np.flatnonzero(test))
 
 
 class Study:
-    def __init__(self, cohort: Cohort, n_folds: int, n_repeats: int, seed: int) -> None:
+    def __init__(self, cohort: Cohort, design: Design, seed: int) -> None:
         self.n_unlabelled = (cohort.labels or []).count("")
         self.cohort = cohort = cohort.labelled()
-        self.classes = sorted(set(cohort.labels or []))
-        self.subjects = Subjects.of(cohort.labels, cohort.people, cohort.sites)
-        self.nuisance_columns = nuisance_columns(cohort)
-        self.nuisance = nuisance_design(cohort, self.nuisance_columns)
+        self.design, self.seed = design, seed
+        self.classes = [] if cohort.continuous else sorted(set(cohort.labels or []))
+        self.positive = None if cohort.positive is None else self.classes.index(cohort.positive)
+        self.sites = sorted(set(cohort.sites or [])) if design.site_correction != "none" else []
+        """Those that are corrected for."""
+        subjects = Subjects.of(cohort.y, cohort.people, cohort.sites, continuous=cohort.continuous)
+        self.columns = columns_of(cohort.covariates)
+        self.nuisance = Nuisance(
+            subjects.site if self.sites else np.full(len(subjects), UNSEEN),
+            len(self.sites),
+            design_of(cohort.covariates, self.columns, len(subjects)),
+        )
+        self._fold(subjects)
+
+    def _fold(self, subjects: Subjects) -> None:
+        self.subjects = subjects
+        streams = (stream(self.seed, Purpose.FOLDS, r) for r in range(self.design.n_repeats))
+        by_site = self.design.split == "sites"
         self.fold_of = np.array(
-            [self.subjects.folds(n_folds, stream(seed, Purpose.FOLDS, r)) for r in range(n_repeats)]
+            [subjects.site if by_site else subjects.folds(self.design.n_folds, r) for r in streams]
         )
         """(repeats, subjects)"""
         self.folds = [
-            Split.holding_out(fold_of == fold)
+            Split.holding_out(fold_of == fold, subjects)
             for fold_of in self.fold_of
-            for fold in range(n_folds)
+            for fold in range(self.design.n_folds)
         ]
         """Repeat after repeat."""
 
-    def prepare(self, X: Array, split: Split, *, standardise: bool) -> tuple[Array, Array]:
+    def permuted(self, number: int) -> Self:
+        """With the targets shuffled, and the folds stratified anew as they would have been."""
+        other, rng = copy.copy(self), stream(self.seed, Purpose.PERMUTATION, number)
+        other._fold(self.subjects.relabelled(self.subjects.donors(rng)[0]))
+        return other
+
+    def training(self, split: Split) -> Subjects:
+        subjects = self.subjects[split.train]
+        return subjects if self.sites else subjects.pooled()
+
+    def preprocessor(self, X: Array, rows: Array, scaling: Scaling) -> Preprocessor:
+        """Fitted on ``rows`` of ``X``."""
+        reference: Array | slice = slice(None)
+        if (group := self.design.reference_group) is not None:
+            reference = self.subjects.y[rows] == self.classes.index(group)
+        return Preprocessor.fit(
+            X[rows],
+            self.nuisance[rows],
+            scaling=scaling,
+            harmonise=self.design.site_correction == "combat",
+            reference=reference,
+        )
+
+    def prepare(self, X: Array, split: Split, scaling: Scaling) -> tuple[Array, Array]:
         """The training and the test rows of ``X``, preprocessed as the training rows dictate."""
-        train, nuisance = X[split.train], self.nuisance[split.train]
-        fitted = Preprocessor.fit(train, nuisance, standardise=standardise)
-        test = fitted.transform(X[split.test], self.nuisance[split.test])
-        return fitted.transform(train, nuisance), test
+        fitted = self.preprocessor(X, split.train, scaling)
+        train, test = (fitted.transform(X[r], self.nuisance[r]) for r in (split.train, split.test))
+        return train, test
 
     def gather(self, per_fold: list[Array]) -> Array:
         """Each fold's (test rows, ...) values as one (repeats, subjects, ...) array."""
         whole = np.empty((*self.fold_of.shape, *per_fold[0].shape[1:]), per_fold[0].dtype)
-        n_folds = len(self.folds) // len(whole)
         for index, (split, values) in enumerate(zip(self.folds, per_fold, strict=True)):
-            whole[index // n_folds, split.test] = values
+            whole[index // self.design.n_folds, split.test] = values
         return whole

@@ -1,71 +1,99 @@
-"""The part of a result that every method has: the headline, baselines, predictions and sites."""
+"""The part of a result that comes from held-out scores: the headline, baselines and sites."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from elmscreen import __version__
 from elmscreen.arrays import Array
-from elmscreen.evaluation.metrics import balanced_accuracy, gain, held_out_figures
+from elmscreen.cohort import Cohort
+from elmscreen.evaluation.baselines import ALONE
+from elmscreen.evaluation.metrics import gain, held_out_figures, skill
 from elmscreen.evaluation.study import Study
-from elmscreen.evaluation.verdict import verdict
 from elmscreen.result import Table, table_of
+from elmscreen.subjects import Subjects
 
-_DESCRIBED = ("kind", "synthetic", "n_subjects", "n_people", "n_features", "classes", "positive")
+_DESCRIBED = (
+    *("kind", "synthetic", "n_subjects", "n_people", "n_features", "n_missing"),
+    *("classes", "positive", "sites", "covariates"),
+)
 
 
-def held_out_summary(study: Study, scores: Array, baselines: dict[str, Array]) -> dict[str, Any]:
+def described(cohort: Cohort, classes: Sequence[str]) -> dict[str, Any]:
+    description = cohort.describe()
+    return {name: description[name] for name in _DESCRIBED} | {
+        "metric": "balanced_accuracy" if classes else "r2",
+        "chance": 1 / len(classes) if classes else 0.0,
+        "target": cohort.columns.get("label_column"),
+    }
+
+
+def held_out_summary(study: Study, scores: Array, others: dict[str, Array]) -> dict[str, Any]:
     """All scores are (repeats, subjects, classes)."""
-    description = study.cohort.describe()
-    correct = scores.argmax(axis=-1) == study.subjects.y
-    summary = {
-        "version": __version__,
-        **{name: description[name] for name in (*_DESCRIBED, "n_missing", "sites", "covariates")},
-        "chance": 1 / len(study.classes),
-        "held_out": held_out_figures(scores, study),
-        "baselines": {
-            name: held_out_figures(other, study)
-            | {"gain": gain(correct, other.argmax(axis=-1) == study.subjects.y, study.subjects)}
-            for name, other in baselines.items()
-        },
-        "n_unlabelled": study.n_unlabelled,
+    subjects = study.subjects
+
+    def figures(own: Array) -> dict[str, Any]:
+        return held_out_figures(own, subjects, study.fold_of, study.classes, study.positive)
+
+    def lead(ours: Array, theirs: Array) -> dict[str, Any]:
+        return gain(subjects.credit(ours), subjects.credit(theirs), subjects, study.fold_of)
+
+    alone = {
+        name.removeprefix(ALONE): own for name, own in others.items() if name.startswith(ALONE)
     }
-    return summary | {"verdict": verdict(summary)}
-
-
-def held_out_tables(study: Study, scores: Array) -> dict[str, Table]:
-    cohort, subjects, decided = study.cohort, study.subjects, scores.argmax(axis=-1)
-    tables = {
-        "predictions": table_of(
-            {
-                "subject": cohort.subjects[row],
-                "label": study.classes[subjects.y[row]],
-                "repeat": repeat + 1,
-                "fold": int(fold) + 1,
-                "prediction": study.classes[decided[repeat, row]],
-                **{
-                    f"score_{name}": float(score)
-                    for name, score in zip(study.classes, scores[repeat, row], strict=True)
-                },
-            }
-            for (repeat, row), fold in np.ndenumerate(study.fold_of)
-        )
-    }
-    if cohort.sites:
-        correct = decided == subjects.y
-        tables["sites"] = table_of(
-            _site_row(name, correct[:, subjects.site == site], study, subjects.site == site)
-            for site, name in enumerate(sorted(set(cohort.sites)))
-        )
-    return tables
-
-
-def _site_row(name: str, correct: Array, study: Study, rows: Array) -> dict[str, Any]:
-    subjects = study.subjects[rows]
-    counts = np.bincount(subjects.y, minlength=subjects.n_classes)
+    both = others.get("with_covariates")
     return {
-        "site": name,
-        **{f"n_{label}": int(n) for label, n in zip(study.classes, counts, strict=True)},
-        "accuracy": float(correct.mean()),
-        "balanced_accuracy": balanced_accuracy(correct, subjects) if counts.all() else None,
+        **described(study.cohort, study.classes),
+        "n_unlabelled": study.n_unlabelled,
+        "held_out": figures(scores),
+        "baselines": {
+            name: figures(own) | {"gain": lead(scores, own)}
+            for name, own in others.items()
+            if not name.startswith(ALONE)
+        },
+        "confounds": [
+            {"name": name, "removed": name in study.cohort.covariates, **figures(own)}
+            for name, own in alone.items()
+        ],
+        "added_to_covariates": None if both is None else lead(both, others["covariates_only"]),
     }
+
+
+def predicted(scores: Array, classes: Sequence[str]) -> Table:
+    """The columns for ``scores`` (rows, classes)."""
+    if not classes:
+        return {"prediction": scores[:, 0].tolist()}
+    columns = {f"score_{name}": own.tolist() for name, own in zip(classes, scores.T, strict=True)}
+    return {"prediction": [classes[label] for label in scores.argmax(axis=1)], **columns}
+
+
+def prediction_table(study: Study, scores: Array) -> Table:
+    n_repeats, n_subjects = study.fold_of.shape
+    return {
+        "subject": study.cohort.subjects * n_repeats,
+        "label": (study.cohort.labels or []) * n_repeats,
+        "repeat": np.repeat(np.arange(1, n_repeats + 1), n_subjects).tolist(),
+        "fold": (study.fold_of.ravel() + 1).tolist(),
+        **predicted(np.concatenate(scores), study.classes),
+    }
+
+
+def site_table(
+    scores: Array, subjects: Subjects, sites: Sequence[str], classes: Sequence[str]
+) -> Table:
+    """Each site's figures, among its own subjects."""
+    rows = []
+    for site, name in enumerate(sorted(set(sites))):
+        own, here = subjects[subjects.site == site], scores[:, subjects.site == site]
+        credit = own.credit(here)
+        row: dict[str, Any] = {"site": name}
+        if own.value is None:
+            counts = np.bincount(own.y, minlength=own.n_classes)
+            row |= {f"n_{label}": int(n) for label, n in zip(classes, counts, strict=True)}
+            row["accuracy"] = float(credit.mean())
+            row["balanced_accuracy"] = skill(credit, own) if counts.all() else None
+        else:
+            row |= {"n": len(own), "mae": skill(np.abs(here[..., 0] - own.value), own)}
+            row["r2"] = skill(credit, own) if np.ptp(own.value) else None
+        rows.append(row)
+    return table_of(rows)

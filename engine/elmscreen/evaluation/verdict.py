@@ -1,52 +1,124 @@
 """What a result means, in plain words."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from elmscreen.evaluation.significance import FEWEST_PERMUTATIONS, LEVEL
+from elmscreen.problems import counted
+
 BASELINE_TITLES = {
+    "svm_linear": "Linear SVM on the key features",
+    "svm_rbf": "RBF SVM on the key features",
     "elm_all_features": "ELM on all features",
     "logistic_all_features": "Logistic regression on all features",
+    "ridge_all_features": "Ridge regression on all features",
     "site_only": "Site alone, no brain features",
     "covariates_only": "Covariates alone, no brain features",
+    "with_covariates": "Key features and covariates together",
 }
+_CONFOUNDS_NAMED = 3
+
+
+def figure(value: float, metric: str, digits: int = 0) -> str:
+    text = f"{value:z.2f}" if metric == "r2" else f"{value:.{digits}%}"
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def _difference(value: float, metric: str) -> str:
+    return f"{abs(value):.2f} in R²" if metric == "r2" else f"{abs(value) * 100:.0f} points"
+
+
+def _sign(gain: dict[str, Any]) -> int:
+    """0 unless the interval over people and the test over folds agree on a difference."""
+    low, high = gain["interval"]
+    return int((low > 0) - (high < 0)) if gain["p_value"] <= LEVEL else 0
+
+
+def _tested(summary: dict[str, Any]) -> bool:
+    return bool(summary.get("n_permutations", 0) >= FEWEST_PERMUTATIONS)
+
+
+def headline(summary: dict[str, Any], who: str) -> dict[str, Any]:
+    """The verdict on the held-out figure alone. ``who`` says whom it was measured on."""
+    held_out, chance, metric = summary["held_out"], summary["chance"], summary["metric"]
+    low, high = held_out["interval"]
+    above_chance = low > chance
+    if _tested(summary):
+        above_chance = held_out["p_value"] <= LEVEL and held_out[metric] > chance
+    task = "predict the target" if metric == "r2" else "tell the groups apart"
+    if not above_chance:
+        words = f"No clear evidence that these features {task}."
+    else:
+        # 0 at chance and 1 when perfect, so that the words suit any number of classes.
+        skill = (held_out[metric] - chance) / (1 - chance)
+        skill = skill**0.5 if metric == "r2" else skill
+        how = "well" if skill >= 0.6 else "moderately well" if skill >= 0.4 else "weakly"
+        words = f"These features {task} {how}."
+    name, guess = (
+        ("R²", "guessing the mean") if metric == "r2" else ("balanced accuracy", "guessing")
+    )
+    detail = (
+        f"On {who}, {name} was {figure(held_out[metric], metric)} (95% interval "
+        f"{figure(low, metric)} to {figure(high, metric)}); {guess} gives {figure(chance, metric)}."
+    )
+    return {"above_chance": above_chance, "headline": words, "details": [detail]}
 
 
 def verdict(summary: dict[str, Any]) -> dict[str, Any]:
-    held_out, chance = summary["held_out"], summary["chance"]
-    low, high = held_out["interval"]
-    above_chance = low > chance
-    if not above_chance:
-        headline = "No clear evidence that these features tell the groups apart."
+    found = headline(summary, "subjects that the screening never saw")
+    if n_permutations := summary["n_permutations"]:
+        found["details"].append(
+            f"Repeating the whole procedure on {counted(n_permutations, 'permutation')} of the "
+            f"labels gives p = {summary['held_out']['p_value']:.2g}."
+        )
+    found["details"] += [*_screening(summary), *_confounding(summary)]
+    found["details"].append(_findings(summary, found["above_chance"]))
+    return found
+
+
+def _screening(summary: dict[str, Any]) -> Iterator[str]:
+    metric, gain = summary["metric"], summary["baselines"]["elm_all_features"]["gain"]
+    if not _sign(gain):
+        yield "Screening made no clear difference against an ELM on all features."
     else:
-        # 0 at chance and 1 when perfect, so that the words suit any number of classes.
-        skill = (held_out["balanced_accuracy"] - chance) / (1 - chance)
-        how = "well" if skill >= 0.6 else "moderately well" if skill >= 0.4 else "weakly"
-        headline = f"These features tell the groups apart {how}."
-    details = [
-        f"On subjects that the screening never saw, balanced accuracy was "
-        f"{held_out['balanced_accuracy']:.0%} (95% interval {low:.0%} to {high:.0%}); "
-        f"guessing gives {chance:.0%}.",
-        _screening_effect(summary["baselines"]["elm_all_features"]["gain"]),
-    ]
-    for name, baseline in summary["baselines"].items():
-        figure = f"{baseline['balanced_accuracy']:.0%}"
-        if name.endswith("_only") and baseline["interval"][0] > chance:
-            what = "Site alone predicts" if name == "site_only" else "The covariates alone predict"
-            details.append(f"{what} the groups ({figure}); that effect was removed beforehand.")
-        elif name == "logistic_all_features" and baseline["gain"]["interval"][1] < 0:
-            details.append(f"{BASELINE_TITLES[name]} did better ({figure}).")
-    details.append(
-        "The weights are a ranking, not a test of significance."
-        if above_chance
-        else "Noise also produces high weights, so do not report the ranking as findings."
-    )
-    return {"above_chance": above_chance, "headline": headline, "details": details}
+        effect, how = ("helped", "better") if gain["mean"] > 0 else ("hurt", "worse")
+        size = _difference(gain["mean"], metric)
+        yield f"Screening {effect}: {size} {how} than an ELM on all features."
+    for name in ("logistic_all_features", "ridge_all_features", "svm_linear", "svm_rbf"):
+        if (other := summary["baselines"].get(name)) and _sign(other["gain"]) < 0:
+            yield f"{BASELINE_TITLES[name]} did better ({figure(other[metric], metric)})."
 
 
-def _screening_effect(gain: dict[str, Any]) -> str:
-    low, high = gain["interval"]
-    if low <= 0 <= high:
-        return "Screening made no clear difference against an ELM on all features."
-    points = f"{abs(gain['mean']) * 100:.0f} points"
-    if low > 0:
-        return f"Screening helped: {points} better than an ELM on all features."
-    return f"Screening hurt: {points} worse than an ELM on all features."
+def _confounding(summary: dict[str, Any]) -> Iterator[str]:
+    metric, settings = summary["metric"], summary["settings"]
+    what = "the target" if metric == "r2" else "the groups"
+    suspects = sorted(summary["confounds"], key=lambda own: -own[metric])[:_CONFOUNDS_NAMED]
+    if site := summary["baselines"].get("site_only"):
+        suspects.insert(
+            0, site | {"name": "Site", "removed": settings["site_correction"] != "none"}
+        )
+    for own in suspects:
+        if own["interval"][0] > summary["chance"]:
+            shown = figure(own[metric], metric)
+            shown = f"R² {shown}" if metric == "r2" else f"{shown}, AUC {own['auc']:.2f}"
+            yield f"{own['name']} alone predicts {what} ({shown}); " + (
+                "its effect was removed from the features."
+                if own["removed"]
+                else "its effect was not removed, so the features may merely reflect it."
+            )
+    added = summary["added_to_covariates"]
+    if added and summary["baselines"]["covariates_only"]["interval"][0] > summary["chance"]:
+        if _sign(added) > 0:
+            yield f"The key features add {_difference(added['mean'], metric)} to the covariates."
+        else:
+            yield "The key features add nothing clear to what the covariates predict."
+
+
+def _findings(summary: dict[str, Any], above_chance: bool) -> str:
+    if not _tested(summary):
+        if above_chance:
+            return "The weights are a ranking, not findings, until permutations have tested them."
+        return "Noise also produces high weights, so do not report the ranking as findings."
+    if n := summary["n_significant"]:
+        return f"Significant after family-wise correction: {counted(n, 'feature')}."
+    return "No single feature is significant after family-wise correction."

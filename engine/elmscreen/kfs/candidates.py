@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.elm.layer import HiddenLayer, activations
-from elmscreen.elm.readout import JITTER, decide, targets
+from elmscreen.elm.layer import activations
+from elmscreen.elm.network import Network, draw_layer, linked
+from elmscreen.elm.readout import JITTER
 from elmscreen.kfs.settings import KfsSettings
 from elmscreen.subjects import Subjects
 
@@ -19,11 +20,9 @@ _BATCH_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Candidate:
-    layer: HiddenLayer
+    network: Network
     z: Array
     """``X W + b``, (subjects, nodes) in float32."""
-    beta: Array
-    """(nodes, outputs)"""
     train: Array
     """Which subjects trained it; the others validated it."""
     validation_accuracy: float
@@ -37,8 +36,9 @@ def draw_halves(subjects: Subjects, n: int, rng: np.random.Generator) -> Array:
 
 def solve_halves(gram: Array, subjects: Subjects, train: Array, n_nodes: int) -> Array:
     """Dual weights (splits, subjects, outputs) for each split, 0 outside its training half."""
-    goal = targets(subjects.y, subjects.n_classes)
-    system = gram + JITTER * n_nodes * np.eye(len(gram))
+    goal = subjects.goal
+    # The second term keeps the systems regular where direct links carry huge raw values.
+    system = gram + max(JITTER * n_nodes, 1e-12 * gram.max()) * np.eye(len(gram))
     duals = np.zeros((*train.shape, goal.shape[1]))
     sizes = train.sum(axis=1)
     for size in np.unique(sizes):
@@ -81,19 +81,20 @@ def best_candidate(
     while (drawn := accuracies.size) < wanted:
         pulse()
         if drawn % per_layer == 0:
-            layer = settings.elm.layer(X.shape[1], rng)
+            layer = draw_layer(X.shape[1], settings.elm, rng)
             z = layer.project(X)
-            hidden = activations(z)
+            hidden = linked(activations(z), X, layer, settings.elm)
             gram = hidden @ hidden.T
         train = draw_halves(
             subjects, min(_BATCH, wanted - drawn, per_layer - drawn % per_layer), rng
         )
         duals = solve_halves(gram, subjects, train, settings.n_hidden)
-        scores = accuracy(decide(gram @ duals) == subjects.y, worth * ~train)
+        scores = accuracy(subjects.credit(gram @ duals), worth * ~train)
         accuracies = np.concatenate([accuracies, scores])
         if settings.n_candidates is None:
             wanted = loop_stop(accuracies, settings.tolerance, drawn) or wanted
         top = int(accuracies[:wanted].argmax()) - drawn
         if top >= 0:
-            best = Candidate(layer, z, hidden.T @ duals[top], train[top], float(scores[top]))
+            network = Network.of(layer, hidden.T @ duals[top])
+            best = Candidate(network, z, train[top], float(scores[top]))
     return best, wanted

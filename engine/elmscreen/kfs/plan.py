@@ -1,40 +1,29 @@
-"""A KFS-ELM run as stages of units.
+"""KFS-ELM's units, besides those of `elmscreen.evaluation.plan`:
 
-Screening 0 gives the reported weights; screenings 1 and up are the outer folds. Unit keys:
-
-- ``tangent/S``: the reference point of split S, for tangent connectivity;
-- ``rounds/S/A/B``: rounds A to B - 1 of screening S;
+- ``focus/S``: the input gains of screening S;
+- ``rounds/S/A/B``: its rounds A to B - 1;
 - ``union/S/A/B``: the accuracy of the union of the masks after each of those rounds;
-- ``fold/S``: the held-out predictions of one outer fold;
-- ``protocol``: the paper's optimistic validation;
-- ``model``: the final classifier.
+- ``protocol``: the paper's optimistic validation.
 """
 
-from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from elmscreen import tangent
-from elmscreen.arrays import Array, Arrays, pack
-from elmscreen.cohort import Cohort
-from elmscreen.elm.network import Network
-from elmscreen.elm.readout import class_scores, decide
-from elmscreen.evaluation.baselines import logistic_baselines
+from elmscreen.arrays import Array, Arrays
+from elmscreen.evaluation.plan import HeldOutPlan, Sample, batches
 from elmscreen.evaluation.study import Split, Study
-from elmscreen.evaluation.summary import held_out_summary, held_out_tables
 from elmscreen.kfs import protocol, tables
-from elmscreen.kfs.candidates import accuracy
-from elmscreen.kfs.screening import Ranking, Screening, rank_features, rounds_wanted
-from elmscreen.kfs.settings import KfsRunSettings
-from elmscreen.model import Model
+from elmscreen.kfs.screening import TYPICAL_ROUNDS, Screening, rounds_wanted, select
+from elmscreen.kfs.settings import KfsSettings
 from elmscreen.plan import Report, Results, Stage, Unit
 from elmscreen.preprocessing import Preprocessor
 from elmscreen.reproducibility import Purpose, stream
-from elmscreen.result import Result
+from elmscreen.result import OPTIMISTIC, Table
+from elmscreen.selection import Selection
 
-_UNIT_SECONDS = 5
-_TYPICAL_ROUNDS = 12
+_MOST_ROUNDS_IN_A_UNIT = 25
 
 
 def _joined(results: Results, kind: str, screening: int) -> dict[str, Array]:
@@ -45,206 +34,163 @@ def _joined(results: Results, kind: str, screening: int) -> dict[str, Array]:
     return {name: np.concatenate([part[name] for part in parts]) for name in names}
 
 
-def _rounds_done(results: Results, screening: int) -> int:
-    ends = [int(key.split("/")[3]) for key in results if key.startswith(f"rounds/{screening}/")]
-    return max(ends, default=0)
+def _rounds_done(results: Results, screening: int) -> set[int]:
+    keys = [key.split("/") for key in results if key.startswith(f"rounds/{screening}/")]
+    return {number for *_, first, end in keys for number in range(int(first), int(end))}
 
 
-class KfsPlan:
-    def __init__(self, cohort: Cohort, settings: KfsRunSettings, seed: int, preset: str) -> None:
-        self.settings, self.seed, self.preset = settings, seed, preset
-        self.study = study = Study(cohort, settings.n_folds, settings.n_repeats, seed)
-        tenth = study.subjects.folds(10, stream(seed, Purpose.TEST_TENTH)) == 0
-        self.splits = [Split.holding_out(tenth & (preset == "paper")), *study.folds]
+class KfsPlan(HeldOutPlan[KfsSettings]):
+    method = "kfs"
 
-    def next_stage(self, results: Results) -> Stage:
-        settings = self.settings
+    def splits_of(self, study: Study) -> list[Split]:
+        """The paper keeps a tenth of its subjects out of screening."""
+        tenth = study.subjects.folds(10, stream(self.seed, Purpose.TEST_TENTH)) == 0
+        return [Split.holding_out(tenth & (self.preset == "paper"), study.subjects), *study.folds]
+
+    @property
+    def _round_cost(self) -> float:
         n_subjects, n_features = self.study.cohort.X.shape
-        per_subject = settings.n_hidden * (n_features + 300) * 1e-10
-        round_cost = 0.02 + 1.5 * per_subject * min(n_subjects, settings.round_people or n_subjects)
-        fold_cost = 0.3 + per_subject * n_subjects + min(n_subjects, settings.n_hidden) ** 3 * 4e-9
-        batch = max(1, min(round(_UNIT_SECONDS / round_cost), 25))
-        last = [Unit("protocol", 0.7 + fold_cost), Unit("model", fold_cost / 10)]
-        last += [Unit(f"fold/{s}", fold_cost) for s in range(1, len(self.splits))]
+        n_subjects = min(n_subjects, self.settings.round_people or n_subjects)
+        return float(0.02 + n_subjects * self.settings.n_hidden * (n_features + 1500) * 7e-11)
 
-        units, later = [], sum(unit.cost for unit in last)
+    @property
+    def _focus_cost(self) -> float:
+        n_subjects, n_features = self.study.cohort.X.shape
+        steps = self.settings.focus_steps
+        return float(0.01 + steps * min(n_subjects, 400) ** 2 * (n_features + 2000) * 4e-10)
+
+    @property
+    def screening_cost(self) -> float:
+        return self._focus_cost + (self.settings.n_rounds or TYPICAL_ROUNDS) * self._round_cost
+
+    def screening_stage(self, results: Results) -> Stage:
+        settings, cost = self.settings, self._round_cost
+        if any(f"focus/{s}" not in results for s in range(len(self.splits))):
+            focus = [Unit(f"focus/{s}", self._focus_cost) for s in range(len(self.splits))]
+            return Stage(focus, len(focus) * (self.screening_cost - self._focus_cost))
+        units, later = [], 0.0
         for s in range(len(self.splits)):
             done = _rounds_done(results, s)
             unions = _joined(results, "union", s).get("accuracy", np.empty(0)).tolist()
             wanted = rounds_wanted(unions, settings)
-            if settings.n_rounds is None and len(unions) < done:
-                cost = (done - len(unions)) * round_cost / 10
-                units.append(Unit(f"union/{s}/{len(unions)}/{done}", cost))
-            elif done < wanted:
-                for first in range(done, wanted, batch):
-                    end = min(first + batch, wanted)
-                    units.append(Unit(f"rounds/{s}/{first}/{end}", (end - first) * round_cost))
+            if missing := [number for number in range(wanted) if number not in done]:
+                for first, end in batches(missing, cost, _MOST_ROUNDS_IN_A_UNIT):
+                    units.append(Unit(f"rounds/{s}/{first}/{end}", (end - first) * cost))
+            elif settings.n_rounds is None and len(unions) < wanted:
+                units.append(
+                    Unit(f"union/{s}/{len(unions)}/{wanted}", (wanted - len(unions)) * cost / 10)
+                )
             else:
                 continue
             if settings.n_rounds is None:
-                later += max(_TYPICAL_ROUNDS - wanted, 2) * round_cost
-        if self.study.cohort.tangent_regions and "tangent/0" not in results:
-            cost = 2 + n_subjects * self.study.cohort.tangent_regions**3 * 2e-8
-            first_stage = [Unit(f"tangent/{s}", cost) for s in range(len(self.splits))]
-            return Stage(first_stage, later + sum(unit.cost for unit in units))
-        if units:
-            return Stage(units, later)
-        return Stage([unit for unit in last if unit.key not in results])
+                later += max(TYPICAL_ROUNDS - wanted, 2) * cost
+        return Stage(units, later)
 
-    def compute(self, key: str, results: Results, report: Report) -> Arrays:
-        match key.split("/"):
-            case ["tangent", s]:
-                cohort, train = self.study.cohort, self.splits[int(s)].train
-                return {"whitening": tangent.fit_whitening(cohort.X[train], cohort.tangent_regions)}
+    def paper_units(self) -> list[Unit]:
+        return [Unit("protocol", 1 + 20 * self.fit_cost)]
+
+    def compute_own(self, key: list[str], results: Results, report: Report) -> Arrays:
+        match key:
+            case ["focus", s]:
+                screening = self._screening(self.sample(results, int(s)))
+                return {"gains": screening.focus(partial(report, 0))}
             case ["rounds", s, first, end]:
                 return self._rounds(int(s), range(int(first), int(end)), results, report)
             case ["union", s, first, end]:
                 return self._unions(int(s), range(int(first), int(end)), results, report)
-            case ["fold", s]:
-                return self._fold(int(s), results, report)
             case ["protocol"]:
                 return self._protocol(results, report)
-            case ["model"]:
-                return self._model(results)
         raise KeyError(key)
 
-    def _features(self, s: int, results: Results) -> Array:
-        """Everyone's features as split ``s`` sees them, before preprocessing."""
-        if not self.study.cohort.tangent_regions:
-            return self.study.cohort.X
-        return tangent.embed(self.study.cohort.X, results[f"tangent/{s}"]["whitening"])
+    def _screening(self, sample: Sample) -> Screening:
+        return Screening(sample.train, sample.subjects, self.settings, self.seed, sample.number)
 
-    def _screening(self, s: int, X: Array) -> tuple[Screening, Array]:
-        """A screening of split ``s``'s training subjects, and the features of its test subjects."""
-        split = self.splits[s]
-        train, test = self.study.prepare(X, split, standardise=self.settings.standardise)
-        return Screening(train, self.study.subjects[split.train], self.settings, self.seed, s), test
+    def screen(self, sample: Sample, report: Report) -> Selection:
+        return self._screening(sample).whole(report)[0]
 
-    def _masks(self, results: Results, s: int) -> Array:
+    def selection(self, results: Results, s: int) -> Selection:
         packed = _joined(results, "rounds", s)["mask"]
-        return np.unpackbits(packed, axis=1, count=self.study.cohort.X.shape[1]).view(bool)
-
-    def _ranking(self, results: Results, s: int) -> Ranking:
-        return rank_features(self._masks(results, s), self.settings, self.seed)
+        masks = np.unpackbits(packed, axis=1, count=self.study.cohort.X.shape[1]).view(bool)
+        return select(masks, results[f"focus/{s}"]["gains"], self.settings, self.seed)
 
     def _thresholds(self, results: Results) -> list[int]:
-        return tables.thresholds(self._ranking(results, 0).weights, every=self.preset == "paper")
+        return tables.thresholds(self.selection(results, 0).weights, every=self.preset == "paper")
 
     def _rounds(self, s: int, numbers: range, results: Results, report: Report) -> Arrays:
-        screening, test = self._screening(s, self._features(s, results))
-        tested = self.study.subjects[self.splits[s].test]
-
-        def test_accuracy(network: Network, X: Array) -> float:
-            if not len(X):
-                return np.nan
-            correct = decide(network.outputs(X)) == tested.y
-            return float(accuracy(correct, tested.worth(self.settings.balanced)))
-
+        sample, focus = self.sample(results, s), results[f"focus/{s}"]["gains"]
+        screening, tested = self._screening(sample), self.study.subjects[self.splits[s].test]
         rows = []
         for index, number in enumerate(numbers):
-            done = screening.round(number, partial(report, index / len(numbers)))
-            before = test_accuracy(done.full, test)
-            after = test_accuracy(done.pruned, test[:, done.mask])
-            extra = {"test_before": before, "test_after": after, "mask": np.packbits(done.mask)}
-            rows.append({**done.record, **extra})
+            done = screening.round(focus, number, partial(report, index / len(numbers)))
+            row = {**done.record, "mask": np.packbits(done.mask)}
+            X, cut = sample.test * focus[number % len(focus)], tested.cut_at(done.threshold)
+            for when, network, inputs in (
+                ("before", done.full, X),
+                ("after", done.pruned, X[:, done.mask]),
+            ):
+                row[f"test_{when}"] = np.nan
+                if len(X):
+                    weights = cut.share if self.settings.balanced else None
+                    row[f"test_{when}"] = np.average(
+                        cut.credit(network.outputs(inputs)), weights=weights
+                    )
+            rows.append(row)
         return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
     def _unions(self, s: int, numbers: range, results: Results, report: Report) -> Arrays:
-        screening, _ = self._screening(s, self._features(s, results))
-        masks = self._masks(results, s)
+        screening, masks = (
+            self._screening(self.sample(results, s)),
+            self.selection(results, s).masks,
+        )
         accuracies = []
         for index, number in enumerate(numbers):
             report(index / len(numbers))
             accuracies.append(screening.union_accuracy(masks[: number + 1]))
         return {"accuracy": np.array(accuracies)}
 
-    def _fold(self, s: int, results: Results, report: Report) -> Arrays:
+    def fold_extras(self, sample: Sample, results: Results, report: Report) -> Arrays:
         """Scores (test rows, feature sets, classes), by this fold's own weights."""
-        X = self._features(s, results)
-        screening, test = self._screening(s, X)
-        feature_sets = tables.feature_sets(self._ranking(results, s), self._thresholds(results))
+        selection = self.selection(results, sample.number)
+        feature_sets = tables.feature_sets(selection, self._thresholds(results))
         scores = []
         for index, kept in enumerate(feature_sets):
-            report(index / (len(feature_sets) + 1))
-            rng = stream(self.seed, Purpose.FINAL_ELM, s)
-            network = Network.fit(screening.X[:, kept], screening.subjects, self.settings.elm, rng)
-            scores.append(class_scores(network.outputs(test[:, kept])))
-        return {
-            "scores": np.stack(scores, axis=1),
-            "n_features": np.sum(feature_sets, axis=1),
-            **logistic_baselines(self.study, X, self.splits[s]),
-        }
+            report(index / len(feature_sets))
+            scores.append(self.test_scores(sample, selection, kept))
+        return {"by_weight": np.stack(scores, axis=1), "n_features": np.sum(feature_sets, axis=1)}
 
     def _protocol(self, results: Results, report: Report) -> Arrays:
         """As in the paper, sites and covariates are not corrected for."""
-        study = self.study
+        study, selection = self.study, self.selection(results, 0)
         rows = study.subjects.sample(protocol.MOST_PEOPLE, stream(self.seed, Purpose.PROTOCOL, 0))
-        X, subjects = self._features(0, results)[rows], study.subjects[rows]
-        X = Preprocessor.fit(X, standardise=self.settings.standardise).transform(X)
-        feature_sets = tables.feature_sets(self._ranking(results, 0), self._thresholds(results))
+        X, subjects = self.features(results, 0)[rows], study.subjects[rows].pooled()
+        X = Preprocessor.fit(X, scaling=self.settings.scaling).transform(X)
+        feature_sets = tables.feature_sets(selection, self._thresholds(results))
         figures = []
         for index, kept in enumerate(feature_sets):
             report(index / len(feature_sets))
-            rng = stream(self.seed, Purpose.PROTOCOL, 1)
-            figures.append(protocol.paper_protocol(X[:, kept], subjects, self.settings.elm, rng))
+            rng, inputs = stream(self.seed, Purpose.PROTOCOL, 1), selection.inputs(X, kept)
+            figures.append(protocol.paper_protocol(inputs, subjects, self.settings.elm, rng))
         return dict(zip(protocol.FIGURES, np.transpose(figures), strict=True))
 
-    def _model(self, results: Results) -> Arrays:
-        study, kept = self.study, np.flatnonzero(self._ranking(results, 0).selected)
-        X = self._features(0, results)[:, kept]
-        fitted = Preprocessor.fit(X, study.nuisance, standardise=self.settings.standardise)
-        X, rng = fitted.transform(X, study.nuisance), stream(self.seed, Purpose.FINAL_ELM, 0)
-        network = Network.fit(X, study.subjects, self.settings.elm, rng)
-        whitening = results.get("tangent/0", {}).get("whitening", np.empty((0, 0)))
-        inputs = np.union1d(np.arange(len(whitening) * (len(whitening) - 1) // 2), kept)
-        return Model(
-            features=[study.cohort.features[index] for index in inputs],
-            classes=study.classes,
-            nuisance=study.nuisance_columns,
-            whitening=whitening,
-            selected=np.searchsorted(inputs, kept),
-            preprocessor=fitted,
-            network=network,
-        ).to_arrays()
-
-    def reduce(self, results: Results) -> Result:
-        study, masks, ranking = self.study, self._masks(results, 0), self._ranking(results, 0)
-        folds = [dict(results[f"fold/{s}"]) for s in range(1, len(self.splits))]
-        fold_sizes = np.mean([fold.pop("n_features") for fold in folds], axis=0)
-        baselines = {name: study.gather([fold[name] for fold in folds]) for name in folds[0]}
-        scores, optimistic = baselines.pop("scores"), results["protocol"]
-        headline = scores[:, :, tables.SELECTED]
-        baselines = {"elm_all_features": scores[:, :, tables.ALL], **baselines}
-
+    def own_results(self, results: Results) -> tuple[dict[str, Any], dict[str, Table]]:
+        subjects, optimistic = self.study.subjects, results["protocol"]
         rounds = [_joined(results, "rounds", s) for s in range(len(self.splits))]
         thresholds = tables.threshold_table(
-            ranking,
+            self.selection(results, 0),
             self._thresholds(results),
-            scores.argmax(axis=-1),
-            fold_sizes,
+            subjects.credit(np.moveaxis(self.gathered(results, "by_weight"), 2, 0)),
+            np.mean([results[f"fold/{s}"]["n_features"] for s in range(1, len(self.splits))], 0),
             optimistic,
-            study.subjects,
+            subjects,
         )
-        summary = {
-            "method": "kfs",
-            "preset": self.preset,
-            "seed": self.seed,
-            **held_out_summary(study, headline, baselines),
-            "n_selected": int(ranking.selected.sum()),
-            "n_rounds": len(masks),
-            "paper_protocol": {
-                "accuracy": float(optimistic["test_accuracy"][tables.SELECTED]),
-                "balanced_accuracy": float(optimistic["test"][tables.SELECTED]),
-                "note": "Optimistic: the features were chosen on the subjects that test them.",
-            },
-            "rounds": tables.round_means(rounds[1:]),
-            "settings": asdict(self.settings),
+        names = {"accuracy": "test_accuracy", "balanced_accuracy": "test"}
+        figures = {
+            name: float(optimistic[source][tables.SELECTED])
+            for name, source in (names if self.study.classes else {"r2": "test"}).items()
         }
-        all_tables = {
-            **tables.feature_tables(study.cohort, ranking),
+        summary = {"paper_protocol": figures | OPTIMISTIC, "rounds": tables.round_means(rounds[1:])}
+        return summary, {
             "thresholds": thresholds,
             "contributions": tables.contribution_table(thresholds),
-            "rounds": tables.round_table(rounds, self.settings.n_folds),
-            **held_out_tables(study, headline),
+            "rounds": tables.round_table(rounds, self.design.n_folds),
         }
-        return Result(summary, all_tables, masks, pack(results["model"]))

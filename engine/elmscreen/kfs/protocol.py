@@ -5,8 +5,9 @@ from itertools import combinations
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.elm.network import ElmSettings
-from elmscreen.elm.readout import JITTER, decide, fit_readout, targets
+from elmscreen.elm.network import draw_layer, linked
+from elmscreen.elm.readout import JITTER, fit_readout
+from elmscreen.elm.settings import ElmSettings
 from elmscreen.kfs.candidates import accuracy
 from elmscreen.subjects import Subjects
 
@@ -46,31 +47,33 @@ def paper_protocol(
     """10 x 10-fold with 8 folds to train, 1 to validate and 1 to test. Returns `FIGURES`.
 
     For each test fold, the candidates are the nine choices of validation fold, and the one that
-    validates best is tested. All figures but the last are balanced accuracies.
+    validates best is tested. All figures but the last are balanced accuracies, or R^2.
     """
     n_folds = min(N_FOLDS, subjects.n_people)
     repeats = [subjects.folds(n_folds, rng) for _ in range(N_REPEATS)]
-    hidden = settings.layer(X.shape[1], rng).transform(X)
+    layer = draw_layer(X.shape[1], settings, rng)
+    hidden = linked(layer.transform(X), X, layer, settings)
     ridge = settings.ridge
     if ridge is None:
         ridge = fit_readout(hidden, subjects, None, settings.balanced).ridge
     penalty = max(ridge, JITTER) * settings.n_hidden / subjects.worth(settings.balanced)
-    elm = LeaveOut(hidden, targets(subjects.y, subjects.n_classes), penalty)
-    worth = subjects.worth(balanced=True)
+    elm = LeaveOut(hidden, subjects.goal, penalty)
+    worth = subjects.share
 
     training, validation = [], []
-    tested = np.empty((N_REPEATS, len(subjects)), bool)
+    tested = np.empty((N_REPEATS, len(subjects)))
     for fold_of, correct_in_test in zip(repeats, tested, strict=True):
-        validated = np.full((n_folds, n_folds), -1.0)
+        validated = np.full((n_folds, n_folds), -np.inf)
         for a, b in combinations(range(n_folds), 2):
             rows = np.flatnonzero((fold_of == a) | (fold_of == b))
-            correct = decide(elm.outputs_left_out(rows)) == subjects.y[rows]
+            correct = subjects.credit(elm.outputs_left_out(rows) + subjects.offset, rows)
             validated[a, b] = accuracy(correct, worth[rows] * (fold_of[rows] == b))
             validated[b, a] = accuracy(correct, worth[rows] * (fold_of[rows] == a))
         for fold in range(n_folds):
             test = fold_of == fold
             left_out = test | (fold_of == validated[fold].argmax())
-            correct = decide(elm.outputs_without(np.flatnonzero(left_out))) == subjects.y
+            outputs = elm.outputs_without(np.flatnonzero(left_out))
+            correct = subjects.credit(outputs + subjects.offset)
             training.append(accuracy(correct, worth * ~left_out))
             validation.append(validated[fold].max())
             correct_in_test[test] = correct[test]

@@ -7,6 +7,7 @@ import numpy as np
 from elmscreen import kernels
 from elmscreen.arrays import Array
 from elmscreen.elm.layer import HiddenLayer, aligned
+from elmscreen.elm.network import Network
 
 # The correct subjects with the smallest margins are watched too: this many, and one more for
 # every four wrong ones, since a network that errs often also has many close calls.
@@ -27,9 +28,8 @@ class Pruner:
         X: Array,
         y: Array,
         worth: Array,
-        layer: HiddenLayer,
+        network: Network,
         z: Array,
-        beta: Array,
         *,
         order: Array,
         block_size: int,
@@ -39,7 +39,8 @@ class Pruner:
         """The surviving inputs, in the order in which they are tried."""
         self.trials: list[tuple[int, int]] = []
         """For each input sweep, how many inputs were tried and on how many nodes."""
-        self._set_nodes(layer, z, beta.T)
+        self._direct, self._linear = network.direct, X @ network.direct
+        self._set_nodes(network.layer, z, network.beta.T)
 
     def _set_nodes(self, layer: HiddenLayer, z: Array, beta: Array) -> None:
         self.layer = layer
@@ -57,7 +58,8 @@ class Pruner:
     def _add(self, inputs: Array, rows: Array, sign: int) -> Array:
         """Take inputs out of, or put them back into, some subjects' ``z``. Returns the margins."""
         x, keys = sign * self._values(inputs, rows), self._keys(inputs)
-        margins: Array = kernels.add_inputs(self._z, rows, x, *keys, self.beta, self._y)
+        self._linear[rows] = linear = self._linear[rows] + x @ self._direct[inputs]
+        margins: Array = kernels.add_inputs(self._z, rows, x, *keys, self.beta, self._y, linear)
         return margins
 
     def prune(self, pulse: Callable[[], None]) -> None:
@@ -85,20 +87,27 @@ class Pruner:
             z, spare = self._spare[:, : watched.size]
             self._z.take(watched, 0, z, "clip")
             seen, y, worth = self.margins[watched], self._y[watched], self._worth[watched]
-            x, keys = self._values(inputs, watched), self._keys(inputs)
-            removed: Array = kernels.try_inputs(z, x, *keys, self.beta, y, worth, seen, spare)
+            x, keys, linear = (
+                self._values(inputs, watched),
+                self._keys(inputs),
+                self._linear[watched],
+            )
+            removed: Array = kernels.try_inputs(
+                z, x, *keys, self.beta, y, worth, self._direct[inputs], linear, seen, spare
+            )
             if not removed.any():
                 return removed
             margins = self._add(inputs[removed], others, -1)
             if not (flipped := margins <= 0).any():
                 # The watched keep the very numbers on which the decisions were made.
-                self._z[watched], self.margins[watched], self.margins[others] = z, seen, margins
+                self._z[watched], self._linear[watched] = z, linear
+                self.margins[watched], self.margins[others] = seen, margins
                 return removed
             self._add(inputs[removed], others, 1)
             watched, others = np.concatenate([watched, others[flipped]]), others[~flipped]
 
     def _sweep_nodes(self) -> bool:
-        removed: Array = kernels.try_nodes(self._z, self.beta, self._y, self._worth)
+        removed: Array = kernels.try_nodes(self._z, self.beta, self._y, self._worth, self._linear)
         if removed.all():  # With no node the outputs are 0, and only rounding made them look right.
             removed[-1] = False
         if not removed.any():

@@ -12,6 +12,9 @@ from elmscreen.kfs.pruning import Pruner
 from elmscreen.kfs.settings import KfsSettings
 from elmscreen.subjects import Subjects
 
+# Pruning counts correct subjects, so each round cuts a continuous target between these quantiles.
+_CUTS = (0.3, 0.7)
+
 
 @dataclass(frozen=True)
 class Round:
@@ -23,6 +26,8 @@ class Round:
     record: dict[str, float]
     """The round's row of the paper's Tables 1 and 2, less the test columns."""
     trials: list[tuple[int, int]]
+    threshold: float
+    """Where this round cut a continuous target into low and high."""
 
 
 def run_round(
@@ -36,16 +41,16 @@ def run_round(
     rows = subjects.sample(settings.round_people, rng)
     if rows.size < len(subjects):
         X, subjects = X[rows], subjects[rows]
-    n_features = X.shape[1]
+    threshold = subjects.threshold(rng.uniform(*_CUTS))
+    subjects, n_features = subjects.cut_at(threshold), X.shape[1]
     best, n_candidates = best_candidate(X, subjects, settings, rng, pulse)
     worth = subjects.worth(settings.balanced)
     pruner = Pruner(
         X,
         subjects.y,
         worth,
-        best.layer,
+        best.network,
         best.z,
-        best.beta,
         order=rng.permutation(n_features) if settings.shuffle else np.arange(n_features),
         block_size=settings.block_size,
     )
@@ -62,5 +67,5 @@ def run_round(
         record[f"validation_{when}"] = float(accuracy(correct, worth * ~best.train))
     mask = np.zeros(n_features, bool)
     mask[pruner.inputs] = True
-    pruned = Network(pruner.layer.keep_inputs(mask), pruner.beta.T)
-    return Round(mask, Network(best.layer, best.beta), pruned, record, pruner.trials)
+    pruned = Network(pruner.layer.keep_inputs(mask), pruner.beta.T, best.network.direct[mask])
+    return Round(mask, best.network, pruned, record, pruner.trials, threshold)

@@ -1,19 +1,26 @@
 """From rounds to weights: when to stop, and which features to select."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.elm.readout import decide
+from elmscreen.elm.network import draw_layer, linked
 from elmscreen.kfs.candidates import accuracy, draw_halves, solve_halves
+from elmscreen.kfs.focus import focus_gains
 from elmscreen.kfs.round import Round, run_round
 from elmscreen.kfs.settings import KfsSettings
 from elmscreen.reproducibility import Purpose, stream
+from elmscreen.selection import Selection, standardised
 from elmscreen.subjects import Subjects
 
+Pulse: TypeAlias = Callable[[], None]
+
 PATIENCE = 3
+TYPICAL_ROUNDS = 12
 _UNION_SPLITS = 100
 
 
@@ -27,24 +34,57 @@ class Screening:
     seed: int
     key: int = 0
 
-    def round(self, number: int, pulse: Callable[[], None] = lambda: None) -> Round:
+    def focus(self, pulse: Pulse = lambda: None) -> Array:
+        steps, rng = self.settings.focus_steps, stream(self.seed, Purpose.FOCUS, self.key)
+        return focus_gains(self.X, self.subjects, steps, self.settings.balanced, rng, pulse)
+
+    def round(self, focus: Array, number: int, pulse: Pulse = lambda: None) -> Round:
+        """Rounds take the steps of the focus in turn, so that the weights stay graded."""
         rng = stream(self.seed, Purpose.ROUND, self.key, number)
-        return run_round(self.X, self.subjects, self.settings, rng, pulse)
+        X = self.X * focus[number % len(focus)]
+        return run_round(X, self.subjects, self.settings, rng, pulse)
 
     def union_accuracy(self, masks: Array) -> float:
         """Mean training + validation accuracy of ELMs on the union of ``masks``.
 
         Every call uses the same weights and splits, so only the features differ.
         """
-        rng = stream(self.seed, Purpose.UNION, self.key)
+        rng, elm = stream(self.seed, Purpose.UNION, self.key), self.settings.elm
         rows = self.subjects.sample(self.settings.round_people, rng)
         subjects, union = self.subjects[rows], masks.sum(axis=0) > 0
-        layer = self.settings.elm.layer(union.size, rng).keep_inputs(union)
-        hidden = layer.transform(self.X[np.ix_(rows, union)])
+        subjects, X = subjects.cut_at(subjects.threshold(0.5)), self.X[np.ix_(rows, union)]
+        layer = draw_layer(union.size, elm, rng).keep_inputs(union)
+        hidden = linked(layer.transform(X), X, layer, elm)
         gram = hidden @ hidden.T
         train = draw_halves(subjects, _UNION_SPLITS, rng)
-        correct = decide(gram @ solve_halves(gram, subjects, train, hidden.shape[1])) == subjects.y
-        return float(accuracy(correct, subjects.worth(self.settings.balanced)).mean())
+        correct = subjects.credit(gram @ solve_halves(gram, subjects, train, elm.n_hidden))
+        return float(accuracy(correct, subjects.worth(elm.balanced)).mean())
+
+    def whole(
+        self,
+        report: Callable[[float], None],
+        each: Callable[..., Iterable[Any]] = map,
+        wave: int = 1,
+    ) -> tuple[Selection, list[dict[str, float]]]:
+        """The screening in one go, and its rounds' records. ``each`` may be a pool's ``map``."""
+        settings, focus = self.settings, self.focus(partial(report, 0))
+        masks: list[Array] = []
+        records: list[dict[str, float]] = []
+        unions: list[float] = []
+
+        def one_round(number: int) -> tuple[Array, dict[str, float]]:
+            share = min(number / (settings.n_rounds or TYPICAL_ROUNDS), 1)
+            done = self.round(focus, number, partial(report, share))
+            return done.mask, done.record
+
+        while (wanted := rounds_wanted(unions, settings)) > len(masks):
+            numbers = range(len(masks), max(wanted, len(masks) + wave))
+            for mask, record in each(one_round, numbers):
+                masks.append(mask)
+                records.append(record)
+            if settings.n_rounds is None:
+                unions += each(self.union_accuracy, [np.array(masks[: n + 1]) for n in numbers])
+        return select(np.array(masks[:wanted]), focus, settings, self.seed), records[:wanted]
 
 
 def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> int:
@@ -63,20 +103,15 @@ def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> i
     return min(best + 1 + PATIENCE, settings.max_rounds)
 
 
-@dataclass(frozen=True)
-class Ranking:
-    weights: Array
-    ranks: Array
-    """1 is best."""
-    selected: Array
+def select(masks: Array, focus: Array, settings: KfsSettings, seed: int) -> Selection:
+    """Ties go by gain, then by the seed: column order would favour one part of the brain.
 
-
-def rank_features(masks: Array, settings: KfsSettings, seed: int) -> Ranking:
-    """Ties are broken by the seed: column order would favour one part of the brain."""
-    weights = masks.sum(axis=0)
-    order = np.lexsort((stream(seed, Purpose.TIES).permutation(weights.size), -weights))
+    Masks are larger on noise, so the evidence is the weight standardised across features.
+    """
+    weights, gains = masks.sum(axis=0), focus[-1]
+    order = np.lexsort((stream(seed, Purpose.TIES).permutation(weights.size), -gains, -weights))
     ranks = np.argsort(order) + 1
     n_selected = int(np.count_nonzero(weights))
     if settings.selection == "top":
         n_selected = min(n_selected, round(2 * weights.sum() / len(masks)), weights.size // 2)
-    return Ranking(weights, ranks, ranks <= max(n_selected, 1))
+    return Selection(masks, ranks, ranks <= max(n_selected, 1), gains, standardised(weights))

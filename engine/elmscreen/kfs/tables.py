@@ -1,4 +1,4 @@
-"""The paper's Tables 1 to 6, from the results of a run's units."""
+"""The paper's Tables 1, 2, 3 and 6, from the results of a run's units."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
-from elmscreen.cohort import Cohort
-from elmscreen.evaluation.metrics import balanced_accuracy, interval
-from elmscreen.kfs.screening import Ranking
+from elmscreen.evaluation.metrics import interval, skill
 from elmscreen.result import Table, rows_of, table_of
+from elmscreen.selection import Selection
 from elmscreen.subjects import Subjects
 
-# Places in the list that `feature_sets` returns.
-ALL, SELECTED = 0, -1
+SELECTED = -1
+"""A place in the list that `feature_sets` returns."""
 
 _N_THRESHOLDS = 15
 _ACCURACIES = [
@@ -32,35 +31,35 @@ def thresholds(weights: Array, *, every: bool) -> list[int]:
     return [0, *sorted(chosen - {int(weights.min())})]
 
 
-def feature_sets(ranking: Ranking, levels: Sequence[int]) -> list[Array]:
+def feature_sets(selection: Selection, levels: Sequence[int]) -> list[Array]:
     """The features at or above each weight, then the selected ones.
 
     A fold whose weights end below a level uses its top weight there.
     """
-    top = ranking.weights.max()
-    return [*(ranking.weights >= min(level, top) for level in levels), ranking.selected]
+    weights = selection.weights
+    return [*(weights >= min(level, weights.max()) for level in levels), selection.selected]
 
 
 def threshold_table(
-    ranking: Ranking,
+    selection: Selection,
     levels: Sequence[int],
-    decided: Array,
+    credit: Array,
     fold_sizes: Array,
     optimistic: Arrays,
     subjects: Subjects,
 ) -> Table:
-    """Table 3. ``decided`` is the held-out class, (repeats, subjects, feature sets)."""
+    """Table 3. ``credit`` is held out, (feature sets, repeats, subjects)."""
     rows: list[dict[str, Any]] = []
-    for index, kept in enumerate(feature_sets(ranking, levels)):
-        correct, by_rule = decided[:, :, index] == subjects.y, index == len(levels)
+    for index, kept in enumerate(feature_sets(selection, levels)):
+        correct, by_rule = credit[index], index == len(levels)
         low, high = interval(correct, subjects)
         rows.append(
             {
-                "min_weight": int(ranking.weights[kept].min()) if by_rule else levels[index],
+                "min_weight": int(selection.weights[kept].min()) if by_rule else levels[index],
                 "chosen_in_advance": by_rule,
                 "n_features": int(kept.sum()),
                 "n_features_in_folds": float(fold_sizes[index]),
-                "held_out": balanced_accuracy(correct, subjects),
+                "held_out": skill(correct, subjects),
                 "held_out_low": low,
                 "held_out_high": high,
                 **{
@@ -114,32 +113,3 @@ def round_means(folds: Sequence[Arrays]) -> dict[str, float]:
         name: float(np.concatenate([rounds[name] for rounds in folds]).mean())
         for name in _COUNTS + _ACCURACIES
     }
-
-
-def feature_tables(cohort: Cohort, ranking: Ranking) -> dict[str, Table]:
-    """Tables 4 and 5, in the cohort's order. A region's weight is the sum of its features'."""
-    features: Table = {
-        "feature": cohort.features,
-        "rank": ranking.ranks.tolist(),
-        "weight": ranking.weights.tolist(),
-        "selected": ranking.selected.tolist(),
-    }
-    if (ends := cohort.feature_regions) is None:
-        return {"features": features}
-    names = [region.name for region in cohort.regions]
-    for column, indices in zip(("region", "other_region"), ends.T.tolist(), strict=True):
-        if max(indices) >= 0:
-            features[column] = [names[index] if index >= 0 else None for index in indices]
-
-    def by_region(values: Array) -> list[int]:
-        sums = np.bincount(ends.ravel() + 1, np.repeat(values, 2), len(names) + 1)[1:]
-        return [int(value) for value in sums]
-
-    regions: Table = {
-        "region": names,
-        "lobe": [region.lobe for region in cohort.regions],
-        "weight": by_region(ranking.weights),
-        "selected_weight": by_region(ranking.weights * ranking.selected),
-        "n_selected": by_region(ranking.selected),
-    }
-    return {"features": features, "regions": regions}

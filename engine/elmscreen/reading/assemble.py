@@ -70,6 +70,8 @@ def assemble(
         people=people,
         covariates=roles.covariates(),
         demographics=roles.demographics(),
+        trait_columns=roles.trait_columns(),
+        options=options.given(),
         columns=roles.used,
         table_columns=roles.names,
         all_labels=dict(sorted(Counter(filter(None, labels or [])).most_common(100))),
@@ -97,6 +99,8 @@ def assemble(
     )
     cohort = cohort.take(np.flatnonzero(keep).tolist())
     cohort = _repeats(cohort, findings, ask=data.from_files and not own_rows)
+    if cohort.labels and roles.is_continuous(cohort.labels):
+        return replace(cohort, continuous=True, all_labels={})
     return replace(cohort, positive=roles.positive(cohort.labels) if cohort.labels else None)
 
 

@@ -73,7 +73,7 @@ def _outliers(cohort: Cohort, findings: Findings) -> None:
     if len(cohort.X) < 8:
         return
     X = cohort.X[:, :: 1 + cohort.X.shape[1] // _OUTLIER_SAMPLE]
-    X = Preprocessor.fit(X, standardise=False).transform(X)
+    X = Preprocessor.fit(X, scaling="none").transform(X)
     away = np.abs(X - np.median(X, axis=0))
     scale = np.median(away, axis=0)
     if not (scale > 0).any():
@@ -99,7 +99,8 @@ def _labels(cohort: Cohort, findings: Findings) -> None:
         classes[site] |= {label} - {""}
     column = cohort.columns["site_column"]
     findings.note(f"{column} gives {counted(len(classes), 'site')}. Runs remove each site's mean.")
-    if alone := sorted(site for site, labels in classes.items() if len(labels) == 1):
+    alone = sorted(site for site, labels in classes.items() if len(labels) == 1)
+    if alone and not cohort.continuous:
         cause = f"These sites hold one group only: {listing(alone)}."
         findings.warn(cause, "Site and diagnosis cannot be told apart there.", alone)
 

@@ -78,6 +78,7 @@ def join(first: Cohort, second: Cohort, findings: Findings) -> Cohort:
         name: getattr(a, name) or getattr(b, name)
         for name in ("labels", "positive", "sites", "all_labels")
     }
+    described["continuous"] = (a if a.labels else b).continuous
     return replace(
         a,
         X=np.hstack([a.X, b.X]),
@@ -88,6 +89,8 @@ def join(first: Cohort, second: Cohort, findings: Findings) -> Cohort:
         people=same_people(a.subjects, a.people, b.people),
         covariates=b.covariates | a.covariates,
         demographics=b.demographics | a.demographics,
+        trait_columns=b.trait_columns | a.trait_columns,
+        options=b.options | a.options,
         columns=b.columns | a.columns,
         table_columns=list(dict.fromkeys(a.table_columns + b.table_columns)),
         synthetic=a.synthetic or b.synthetic,

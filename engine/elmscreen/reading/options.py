@@ -35,8 +35,11 @@ class CohortOptions(BaseModel):
     )
 
     labels: str | None = _one("the table of diagnoses")
-    label_column: str | None = _one("the column that holds the diagnosis")
+    label_column: str | None = _one("the column that holds the diagnosis or score, or none")
     id_column: str | None = _one("the column that holds the subject ids")
+    target: Literal["groups", "continuous"] | None = _one(
+        "whether the label names groups or is a score (default: a score if it has many values)"
+    )
     positive: str | None = _one("the label of the patients")
     groups: Texts = _many("groups", "group", "a label to compare, or NAME=LABEL+LABEL to merge")
     site_column: str | None = _one("the column that names the site, or none")

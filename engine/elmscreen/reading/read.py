@@ -87,6 +87,8 @@ def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
 
     def build() -> Cohort:
         joined = reduce(lambda a, b: join(a, b, findings), cohorts)
+        if joined.continuous:
+            return joined
         positive = Roles(None, {}, findings).positive(joined.labels or [])
         return replace(joined, positive=positive or joined.positive)
 
@@ -216,7 +218,7 @@ def _measurements(
     elif inventory.freesurfer:
         found.append(read_freesurfer_tables(inventory.freesurfer, findings))
     asked = any(p.option not in (None, "skip_unreadable") for p in findings.problems())
-    if not found and (asked or (findings.blocked and not tables)):
+    if not found and asked:
         raise InputError  # The data may be in the files that were asked about.
     if not found and tables:
         names = [sheet.name for sheet in tables]

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from fastnumbers import try_float
 
+from elmscreen.cohort import TRAITS
 from elmscreen.problems import Problem, counted, listing
 from elmscreen.reading import freesurfer, limits
 from elmscreen.reading.findings import Findings
@@ -16,6 +18,7 @@ from elmscreen.reading.vocabulary import find_name, plain_positive, plays, same_
 
 OFF = "none"
 UNKNOWN_SITE = "unknown"
+_MOST_CODES = 10
 
 
 def one_spelling(cells: Sequence[str]) -> list[str]:
@@ -69,7 +72,8 @@ class Roles:
     def labels(self, *, required: bool) -> list[str] | None:
         """``required``: the user gave a label table, so not finding its labels is an error."""
         if wanted := self.findings.options.label_column:
-            return self._use("label_column", self._find("label_column", wanted))
+            off = wanted.casefold() == OFF
+            return None if off else self._use("label_column", self._find("label_column", wanted))
         own = self.table.names if self.table else []
         plain = [
             name
@@ -78,7 +82,8 @@ class Roles:
         ]
         found = [name for name in plain if name in own] or plain
         if not found and required and len(own) == 1:
-            found = own
+            taken = [*self.findings.options.covariates, self.findings.options.site_column or ""]
+            found = [] if find_name(own[0], taken) else own
         if len(found) == 1:
             return self._use("label_column", found[0])
         file, fix = self.table.sheet.name if self.table else None, "Name the label column."
@@ -87,7 +92,8 @@ class Roles:
             self.findings.ask("label_column", cause, fix, self.names, file)
         elif required:
             cause = f"No column is plainly the diagnosis: there are {listing(own, 20)}."
-            self.findings.ask("label_column", cause, fix, self.names, file)
+            fix = f"Name the label column, or {OFF} for subjects that are only to be predicted."
+            self.findings.ask("label_column", cause, fix, [*self.names, OFF], file)
         return None
 
     def grouped(self, labels: list[str]) -> list[str | None]:
@@ -166,18 +172,42 @@ class Roles:
             self.findings.add(Problem(cause, fix, option="covariates"))
         return found
 
-    def demographics(self) -> dict[str, list[Any]]:
-        """Age and sex, for the review of how the groups are balanced."""
-        named = {role: [n for n in self.names if plays(n, role)] for role in ("age", "sex")}
-        cells = {
-            role: self._cells(names[0], strict=False) for role, names in named.items() if names
-        }
-        found: dict[str, list[Any]] = {}
-        if "age" in cells:
-            found["age"] = [v if isinstance(v, float) else None for v in _typed(cells["age"])]
-        if "sex" in cells:
-            found["sex"] = [cell or None for cell in cells["sex"]]
+    def trait_columns(self) -> dict[str, str]:
+        """The columns of the usual confounds, but for the one that is the label."""
+        found = {}
+        for trait in TRAITS:
+            fits = freesurfer.is_head_size if trait == "head_size" else partial(_plays, trait)
+            names = list(filter(fits, self.names))
+            if names and self.used.get("label_column") not in names:
+                found[trait] = names[0]
         return found
+
+    def demographics(self) -> dict[str, list[Any]]:
+        found: dict[str, list[Any]] = {}
+        for trait, name in self.trait_columns().items():
+            cells = self._cells(name, strict=False)
+            numbers = [value if isinstance(value, float) else None for value in _typed(cells)]
+            found[trait] = [cell or None for cell in cells] if trait == "sex" else numbers
+        return found
+
+    def is_continuous(self, labels: Sequence[str]) -> bool:
+        options, values = self.findings.options, set(_typed(labels)) - {None}
+        texts = sorted(value for value in values if isinstance(value, str))
+        many = len(values) - len(texts) > _MOST_CODES and not options.groups
+        if options.target == "groups" or not (many or options.target):
+            return False
+        name = self.used["label_column"]
+        if texts:
+            cause = f"{name} is taken as a score, but also holds {listing(texts)}."
+            fix = "Correct those cells, name them as codes for missing values, or set the target."
+            self.findings.ask("missing_values", cause, fix)
+            return False
+        self.findings.note(f"{name} is a score: runs predict its value, not a group.")
+        return True
+
+
+def _plays(role: str, name: str) -> bool:
+    return plays(name, role)
 
 
 def _typed(cells: Sequence[str]) -> list[float | str | None]:

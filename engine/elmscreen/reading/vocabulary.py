@@ -18,6 +18,7 @@ _ROLES = {
     "summary": r"(grand)?totals?|sum|means?|averages?|avg|median|sd|std|stdev|min|max|count",
     "age": r"age(atscan|years|inyears|yrs)?",
     "sex": r"sex|gender",
+    "motion": r"(func)?(mean)?(fd|framewisedisplacement)(mean|jenkinson|power)?|(head|mean)?motion",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 

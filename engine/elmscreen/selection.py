@@ -1,0 +1,43 @@
+"""What a screening finds, whatever its method."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from elmscreen.arrays import Array
+
+
+@dataclass(frozen=True)
+class Selection:
+    """All but ``masks`` have one entry for each feature."""
+
+    masks: Array
+    """(rounds, features): what each round kept."""
+    ranks: Array
+    """1 is best."""
+    selected: Array
+    gains: Array
+    """How strongly each feature drives the final network."""
+    evidence: Array
+    """What the permutation test compares. It must be on one scale for all features."""
+
+    @property
+    def weights(self) -> Array:
+        weights: Array = self.masks.sum(axis=0)
+        return weights
+
+    def gains_of(self, kept: Array) -> Array:
+        """The kept features' gains, with a mean square of 1."""
+        gains = self.gains[kept] + 1e-12
+        return np.asarray(gains / np.sqrt(np.mean(np.square(gains))), np.float32)
+
+    def inputs(self, X: Array, kept: Array | None = None) -> Array:
+        """What a network on the ``kept`` features, by default the selected ones, is given."""
+        kept = self.selected if kept is None else kept
+        inputs: Array = X[:, kept] * self.gains_of(kept)
+        return inputs
+
+
+def standardised(values: Array) -> Array:
+    scores: Array = (values - values.mean()) / (values.std() or 1)
+    return scores

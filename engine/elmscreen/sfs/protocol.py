@@ -1,0 +1,98 @@
+"""The paper's own validation, which tests on the subjects that chose the features."""
+
+import time
+
+import numpy as np
+
+from elmscreen.arrays import Array
+from elmscreen.sfs.narrow import NarrowElm
+from elmscreen.subjects import Subjects, decide
+from elmscreen.svm.grid import Svm, grid_search
+
+N_PERMUTATIONS = 10_000
+MOST_PREFIXES = 500
+LEAVE_ONE_OUT_PEOPLE = 200
+"""Above this, SVMs are tested by 10-fold, and at fewer subset sizes."""
+GRID_PEOPLE = 300
+SVM_PEOPLE = 1500
+_PERMUTED_CELLS = 2_000_000
+
+
+def sample_sizes(subjects: Subjects) -> list[int]:
+    """The paper's 10, 20, ... up to everyone; in a larger cohort, as many steps on a log scale."""
+    least, most = max(10, 4 * subjects.n_classes), subjects.n_people
+    steps = np.arange(10, most, 10) if most <= 120 else np.geomspace(least, most, 11)[:-1].round()
+    return [int(size) for size in steps if least <= size < most] + [most]
+
+
+def svm_sizes(most: int, every_up_to: int) -> list[int]:
+    """The subset sizes at which SVMs are scored: all the first, then ten more on a log scale."""
+    more = np.geomspace(min(every_up_to, most), most, 11).round().astype(int).tolist()
+    return sorted({*range(1, min(every_up_to, most) + 1), *more})
+
+
+def _trained(credit: Array, left_out: Array) -> list[float]:
+    """The mean and SD of the training accuracy. Both arrays are (fits, subjects)."""
+    shares = np.sum(credit * ~left_out, axis=1) / np.sum(~left_out, axis=1)
+    return [float(shares.mean()), float(shares.std(ddof=shares.size > 1))]
+
+
+def elm_training(elm: NarrowElm, features: Array) -> list[float]:
+    """Training accuracy over the leave-one-out fits, its SD, and the seconds that one fit takes."""
+    start = time.thread_time()
+    hidden = elm.hidden(features)
+    gram = hidden.T @ hidden + elm.penalty * np.eye(hidden.shape[1])
+    np.linalg.solve(gram, target := hidden.T @ elm.goal)
+    seconds = time.thread_time() - start
+    subjects = elm.subjects
+    people = np.unique(np.linspace(0, subjects.n_people - 1, LEAVE_ONE_OUT_PEOPLE).astype(int))
+    left_out = subjects.person == people[:, None]
+    parts = [(hidden[rows], elm.goal[rows]) for rows in left_out]
+    betas = np.linalg.solve(
+        gram - np.array([own.T @ own for own, _ in parts]),
+        target - np.array([own.T @ goal for own, goal in parts]),
+    )
+    return [*_trained(subjects.credit(hidden @ betas + subjects.offset), left_out), seconds]
+
+
+def permuted_accuracies(elm: NarrowElm, features: Array, rng: np.random.Generator) -> Array:
+    """Leave-one-out accuracy on fixed features, for `N_PERMUTATIONS` shufflings of the labels."""
+    subjects, found = elm.subjects, []
+    batch = max(1, _PERMUTED_CELLS // elm.goal.size)
+    for first in range(0, N_PERMUTATIONS, batch):
+        goals = elm.goal[subjects.donors(rng, min(batch, N_PERMUTATIONS - first)).T]
+        outputs = elm.for_goals(features, goals.reshape(len(goals), -1)).reshape(goals.shape)
+        if subjects.value is None:
+            found.append(np.mean(decide(outputs) == decide(goals), axis=0))
+        else:
+            errors = np.square(outputs - goals).mean(axis=(0, 2))
+            found.append(1 - errors / (subjects.share @ subjects.deviation or 1))
+    return np.concatenate(found)
+
+
+def tuned_svm(
+    kind: str, X: Array, subjects: Subjects, balanced: bool, rng: np.random.Generator
+) -> tuple[Svm, float]:
+    """By 5-fold grid search on at most `GRID_PEOPLE` people, and the seconds that it took."""
+    rows = subjects.sample(GRID_PEOPLE, rng) if balanced else subjects.part(GRID_PEOPLE, rng)
+    own = subjects[rows]
+    worth, fold_of = own.worth(balanced), own.folds(5, rng)
+    Svm(1, None).scores(X[:2], own[np.arange(2)], worth, [np.arange(2)])  # Loads the solver.
+    start = time.thread_time()
+    svm = grid_search(kind, X[rows], own, worth, fold_of)
+    return svm, time.thread_time() - start
+
+
+def svm_figures(
+    kind: str, X: Array, subjects: Subjects, rng: np.random.Generator
+) -> tuple[list[float], Array, Array]:
+    """Training accuracy, its SD, the grid's seconds and test accuracy; test scores; their rows."""
+    svm, seconds = tuned_svm(kind, X, subjects, False, rng)
+    rows = subjects.part(SVM_PEOPLE, rng)
+    own = subjects[rows]
+    fold_of = own.person if own.n_people <= LEAVE_ONE_OUT_PEOPLE else own.folds(10, rng)
+    left_out = fold_of == np.arange(fold_of.max() + 1)[:, None]
+    scores = svm.scores(X[rows], own, np.ones(len(own)), list(map(np.flatnonzero, ~left_out)))
+    tested = scores[fold_of, np.arange(len(own))]
+    figures = [*_trained(own.credit(scores), left_out), seconds, float(own.credit(tested).mean())]
+    return figures, tested, rows

@@ -1,0 +1,124 @@
+"""Forward selection: one path through the candidates, and a screening made of several."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from elmscreen.arrays import Array
+from elmscreen.elm.layer import HiddenLayer
+from elmscreen.reproducibility import Purpose, stream
+from elmscreen.selection import Selection
+from elmscreen.sfs.fscore import best_first, f_scores
+from elmscreen.sfs.narrow import NarrowElm
+from elmscreen.sfs.settings import SfsSettings
+from elmscreen.subjects import Subjects
+
+FIRST_PREFIXES = 50
+"""The paper takes its candidates from among so many of the best-ranked features."""
+_POOL = 500
+_MOST_RERANKED_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Path:
+    elm: NarrowElm
+    ranking: Array
+    """All features, by F-score."""
+    steps: Array
+    """The features in the order in which they entered."""
+    size: int
+    """How many of them give the best result."""
+
+
+class _Unexplained:
+    """Scores features by their partial correlation with the target, given the chosen ones."""
+
+    def __init__(self, columns: Array, elm: NarrowElm) -> None:
+        root, weights = np.sqrt(elm.worth), elm.worth / elm.worth.sum()
+        self._columns = ((columns - (columns @ weights)[:, None]) * root).astype(np.float32)
+        self._goal = ((elm.goal - weights @ elm.goal) * root[:, None]).astype(np.float32)
+        self._along = self._columns @ self._goal
+        self._lengths = np.square(self._columns).sum(axis=1)
+        self._floor = 1e-4 * self._lengths + 1e-30
+        self._basis = np.empty((0, columns.shape[1]), np.float32)
+
+    def scores(self) -> Array:
+        scores: Array = np.square(self._along).sum(axis=1) / np.maximum(self._lengths, self._floor)
+        return scores
+
+    def choose(self, index: int) -> None:
+        direction = self._columns[index] - self._basis @ self._columns[index] @ self._basis
+        if (length := direction @ direction) > self._floor[index]:
+            direction /= np.sqrt(length)
+            shared = self._columns @ direction
+            self._along -= np.outer(shared, direction @ self._goal)
+            self._lengths -= np.square(shared)
+            self._basis = np.vstack([self._basis, direction])
+
+
+def forward_path(
+    X: Array,
+    subjects: Subjects,
+    layer: HiddenLayer,
+    settings: SfsSettings,
+    pulse: Callable[[], None],
+) -> Path:
+    """Ties go to the better-ranked feature, and to the smaller subset."""
+    elm, ranking = NarrowElm(X, subjects, layer, settings), best_first(f_scores(X, subjects))
+    n_candidates = settings.n_candidates
+    if n_candidates is None:
+        n_candidates = int(elm.merit(elm.prefixes(ranking[:FIRST_PREFIXES])).argmax()) + 1
+    pool = ranking[: max(_POOL, n_candidates) if settings.rerank else n_candidates]
+    columns, weights, base = elm.columns(pool), elm.weights(pool), elm.base(pool[:0])
+    unexplained = _Unexplained(columns, elm) if settings.rerank else None
+    left = np.arange(pool.size)
+    steps: list[int] = []
+    merits: list[float] = []
+    while left.size and not (unexplained and len(steps) == _MOST_RERANKED_STEPS):
+        pulse()
+        tried = left[best_first(unexplained.scores()[left])[:n_candidates]] if unexplained else left
+        merit = elm.merit(elm.with_each(base, len(steps), columns[tried], weights[tried]))
+        best = tried[merit.argmax()]
+        steps.append(pool[best])
+        merits.append(merit.max())
+        base, left = base + np.outer(weights[best], columns[best]), left[left != best]
+        if unexplained:
+            unexplained.choose(best)
+        if settings.patience and len(merits) - 1 - np.argmax(merits) >= settings.patience:
+            break
+    return Path(elm, ranking, np.array(steps), int(np.argmax(merits)) + 1)
+
+
+def search_layer(n_features: int, settings: SfsSettings, rng: np.random.Generator) -> HiddenLayer:
+    return HiddenLayer.draw(n_features, settings.n_hidden, None, rng)
+
+
+def screen(
+    X: Array,
+    subjects: Subjects,
+    settings: SfsSettings,
+    seed: int,
+    key: int = 0,
+    report: Callable[[float], None] = lambda share: None,
+) -> Selection:
+    """Each round follows one path, on its own layer and its own sample of the people.
+
+    Features rank by the number of rounds that chose them, then by how early they entered, then by
+    F-score, which is also the evidence.
+    """
+    masks = np.zeros((settings.n_rounds, X.shape[1]), bool)
+    earliness = np.zeros(X.shape[1])
+    n_people = min(round(settings.round_share * subjects.n_people), settings.round_people or len(X))
+    for number, mask in enumerate(masks):
+        rng = stream(seed, Purpose.ROUND, key, number)
+        layer = search_layer(X.shape[1], settings, rng)
+        rows = subjects.part(max(n_people, 4 * subjects.n_classes), rng)
+        pulse = partial(report, number / len(masks))
+        path = forward_path(X[rows], subjects[rows], layer, settings, pulse)
+        mask[path.steps[: path.size]] = True
+        earliness[path.steps] += 1 / np.arange(1, path.steps.size + 1)
+    weights, scores = masks.sum(axis=0), f_scores(X, subjects)
+    ranks = np.argsort(np.lexsort((-scores, -earliness, -weights))) + 1
+    return Selection(masks, ranks, weights > 0, weights, scores)

@@ -1,0 +1,1 @@
+"""The support vector machines that the second paper compares with."""

@@ -1,0 +1,137 @@
+"""Imputation, covariates and sites."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from neuroCombat import neuroCombat
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from elmscreen import InputError
+from elmscreen.nuisance import UNSEEN, Nuisance
+from elmscreen.preprocessing import Preprocessor
+from elmscreen.result import rows_of
+from support.cohorts import headline, run, shifted, table_cohort
+
+
+@pytest.mark.parametrize(
+    ("scaling", "scaler"), [("standard", StandardScaler), ("range", MinMaxScaler)]
+)
+def test_preprocessing_equals_scikit_learn_and_survives_constant_columns(scaling, scaler):
+    X, _ = shifted()
+    X[::7, 3], X[:, 4], X[:, 5] = np.nan, 0.1, 0
+    ours = Preprocessor.fit(X[:40], scaling=scaling).transform(X[40:])
+    peer = make_pipeline(SimpleImputer(), scaler()).fit(X[:40]).transform(X[40:])
+    np.testing.assert_allclose(ours, peer, atol=1e-6)
+
+
+def test_site_means_and_covariates_of_any_scale_are_removed():
+    rng = np.random.default_rng(0)
+    site, head = np.repeat([0, 1, 2], [5, 5, 1]), rng.normal(1.5e6, 1e5, 11)
+    X = np.column_stack(
+        [rng.normal(size=11) + 9 * site + head / 1e4, np.ones(11), site, np.full(11, np.nan)]
+    )
+    nuisance, design = Nuisance(site, 4, head[:, None]), np.column_stack([np.eye(3)[site], head])
+    fitted = Preprocessor.fit(X, nuisance, scaling="standard")
+    cleaned = fitted.transform(X, nuisance)
+    residual = X[:, 0] - design @ np.linalg.lstsq(design, X[:, 0])[0]
+    np.testing.assert_allclose(cleaned[:, 0], residual / residual.std(), atol=1e-5)
+    assert not cleaned[:, 1:].any()
+    strangers = Nuisance(np.array([3, UNSEEN]), 4, np.full((2, 1), np.nan))
+    assert np.isfinite(fitted.transform(X[:2], strangers)).all()
+
+
+def test_combat_equals_neurocombat():
+    rng = np.random.default_rng(0)
+    site, age = np.repeat([0, 1, 2], [30, 12, 20]), rng.normal(size=62)
+    X = rng.normal(size=(62, 40)) * rng.uniform(0.5, 2, (3, 40))[site]
+    X += rng.normal(size=(3, 40))[site] + np.outer(age, rng.normal(size=40))
+    nuisance = Nuisance(site, 3, age[:, None])
+    fitted = Preprocessor.fit(X, nuisance, scaling="none", harmonise=True)
+    table = pd.DataFrame({"site": site, "age": age})
+    peer = neuroCombat(X.T, table, "site", continuous_cols=["age"])["data"].T
+    # neuroCombat puts the covariates' effect back, where a run leaves it out.
+    ours = fitted.transform(X, nuisance) + (age - age.mean())[:, None] * fitted.slopes
+    np.testing.assert_allclose(ours, peer, atol=2e-3)
+
+
+def test_slopes_from_the_controls_keep_the_disease_in_the_features():
+    rng = np.random.default_rng(0)
+    y = np.repeat([0, 1], 100)
+    age = 60 + 15 * y + rng.normal(0, 6, 200)
+    X = rng.normal(size=(200, 10)) + 0.1 * age[:, None] + 1.5 * y[:, None]
+    cohort = table_cohort(X, y, covariates={"age": age.tolist()})
+    assert headline(cohort, reference_group="0") > headline(cohort) + 0.1
+
+
+def test_a_confound_is_named_even_if_nobody_asks_and_adds_nothing_once_removed():
+    rng = np.random.default_rng(0)
+    y = np.arange(160) % 2
+    head = 1.8 * y + rng.normal(size=160)
+    X = head[:, None] + rng.normal(size=(160, 20))
+    noticed = {"demographics": {"head_size": head.tolist()}, "trait_columns": {"head_size": "eTIV"}}
+    cohort = table_cohort(X, y, **noticed)
+    left, removed = (
+        run(own).summary for own in (cohort, replace(cohort, covariates={"eTIV": head.tolist()}))
+    )
+    words = " ".join(left["verdict"]["details"])
+    assert "eTIV (head size) alone predicts the groups" in words
+    assert "was not removed" in words
+    assert "add nothing clear" in words
+    assert left["held_out"]["balanced_accuracy"] > 0.72
+    assert removed["held_out"]["balanced_accuracy"] < 0.6
+    assert [(own["name"], own["removed"]) for own in removed["confounds"]] == [("eTIV", True)]
+
+
+def site_cohort(seed, spread):
+    """The features carry only site, and the diagnosis is tied to site."""
+    rng = np.random.default_rng(seed)
+    site = np.repeat([0, 1], 100)
+    y = (rng.random(200) < np.where(site, 0.85, 0.15)).astype(int)
+    X = rng.normal(size=(200, 30)) * np.where(site, spread, 1)[:, None] + 2 * site[:, None]
+    return table_cohort(X, y, sites=list(map(str, site)))
+
+
+@pytest.mark.parametrize("method", ["kfs", "sfs"])
+@pytest.mark.parametrize("correction", ["means", "combat"])
+@pytest.mark.parametrize("spread", [1, 3])
+def test_site_does_not_pass_as_disease(method, correction, spread):
+    cohorts = [site_cohort(seed, spread) for seed in range(4)]
+    figures = [headline(own, method=method, site_correction=correction) for own in cohorts]
+    assert np.mean(figures) == pytest.approx(0.5, abs=0.06)
+    assert headline(cohorts[0], method=method, site_correction="none") > 0.7
+
+
+def test_the_report_says_that_site_predicts():
+    summary = run(site_cohort(0, 1)).summary
+    assert summary["baselines"]["site_only"]["balanced_accuracy"] > 0.78
+    assert "Site alone predicts" in " ".join(summary["verdict"]["details"])
+
+
+@pytest.mark.parametrize("correction", ["means", "combat"])
+def test_leaving_out_sites_that_are_tiny_or_hold_one_class(correction):
+    X, y = shifted((40, 40), n_features=10, effect=3)
+    sites = ["one class"] * 6 + ["a", "b"] * 36 + ["tiny", "a"]
+    result = run(table_cohort(X, y, sites=sites), split="sites", site_correction=correction)
+    assert len(set(zip(sites, result.tables["predictions"]["fold"], strict=True))) == 4
+    by_site = {row["site"]: row for row in rows_of(result.tables["sites"])}
+    assert [by_site[name]["balanced_accuracy"] for name in ("one class", "tiny")] == [None, None]
+    assert by_site["a"]["balanced_accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("cohort", "settings", "message"),
+    [
+        ({}, {"split": "sites"}, "no two sites"),
+        ({}, {"site_correction": "combat"}, "no two sites"),
+        ({"sites": ["a"] * 40 + ["b"] * 20}, {"split": "sites"}, "Only one site has group 0"),
+        ({}, {"reference_group": 0}, "no covariates"),
+        ({"covariates": {"age": [1.0] * 60}}, {"reference_group": "x"}, "not among the groups"),
+    ],
+)
+def test_designs_that_the_cohort_cannot_carry_are_refused(cohort, settings, message):
+    with pytest.raises(InputError, match=message):
+        run(table_cohort(*shifted(), **cohort), **settings)

@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from elmscreen import InputError, load_model, predict
+from elmscreen.arrays import pack, unpack
+from elmscreen.model import parse_model
+from support.cohorts import everything, run, shifted, table_cohort
+
+
+def strangers(X, y, **more):
+    return replace(table_cohort(X, y, **more), subjects=[f"new{row}" for row in range(len(X))])
+
+
+@pytest.fixture(scope="module")
+def model():
+    return parse_model(run(table_cohort(*shifted(effect=2))).model)
+
+
+@pytest.mark.parametrize("tangent", [False, True])
+@pytest.mark.parametrize(
+    "settings", [{}, {"method": "sfs", "site_correction": "combat", "direct_links": True}]
+)
+def test_the_saved_model_holds_the_preprocessing_and_matches_by_name(tmp_path, tangent, settings):
+    cohort = everything(tangent)
+    (tmp_path / "model.npz").write_bytes(run(cohort, ridge=0, **settings).model)
+    model = load_model(tmp_path)
+    features = [name.upper() for name in cohort.features[::-1]]
+    assert model.predict(replace(cohort, X=cohort.X[:, ::-1], features=features)) == cohort.labels
+    np.testing.assert_allclose(
+        model.scores(cohort.take([30]))[0], model.scores(cohort)[30], atol=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"features": [f"x{n}" for n in range(28)]}, "lacks .* features of the model's"),
+        ({"covariates": {}}, "corrects for age"),
+        ({"covariates": {"age": [1.0] * 48, "sex": [1.0] * 48}}, "sex holds 1, not F, M"),
+        ({"options": {"connectivity": "tangent"}}, "takes plain connectivity"),
+    ],
+)
+def test_a_mismatch_is_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        predict(parse_model(run(everything()).model), replace(everything(), **changes))
+
+
+def test_validation_leaves_out_training_subjects_even_renamed_and_rounded(model):
+    (old, old_y), (X, y) = shifted(effect=2), shifted(effect=2, seed=1)
+    cohort = strangers(np.vstack([old[:5].round(2), X]), [*old_y[:5], *y])
+    result = predict(model, cohort)
+    table = result.tables["predictions"]
+    assert table["in_training"] == [True] * 5 + [False] * 60
+    expected = balanced_accuracy_score(cohort.labels[5:], table["prediction"][5:])
+    assert result.summary["held_out"]["balanced_accuracy"] == pytest.approx(expected)
+    assert expected > 0.85
+
+
+def test_a_training_id_counts_as_seen_unless_the_ids_are_said_to_be_new(model):
+    cohort = table_cohort(*shifted(effect=2, seed=1))
+    assert predict(model, cohort).summary["held_out"] is None
+    assert predict(model, cohort, ids_are_new=True).summary["n_validated"] == 60
+
+
+def test_unknown_labels_and_other_units_are_pointed_out(model):
+    X, y = shifted(seed=1)
+    found = predict(model, strangers(1000 * X, np.where(y, "ill", "well"), positive="ill")).summary
+    causes = " ".join(problem["cause"] for problem in found["problems"])
+    assert ("ill, well are not the model's" in causes, "standard deviations" in causes) == (
+        True,
+        True,
+    )
+
+
+def test_damaged_pickled_and_later_files_are_refused(model):
+    arrays = model.to_arrays()
+    for content in (
+        b"",
+        b"\x80\x04K\x01.",
+        pack(arrays)[:-30],
+        pack(arrays | {"bias": np.ones(3)}),
+    ):
+        with pytest.raises(InputError, match="no model file"):
+            parse_model(content)
+    with pytest.raises(InputError, match="newer"):
+        parse_model(pack(arrays | {"format_version": np.array(99)}))
+    assert b"s17" not in unpack(pack(arrays))["names"].tobytes()
