@@ -38,7 +38,7 @@ def main() -> None:
     for preset, settings in PRESETS.items():
         for data, effect in (("planted", 0.8), ("noise", 0.0)):
             X, y, _ = planted_edges(180, effect=effect, seed=11)
-            X = Preprocessor.fit(X, standardise=settings.standardise).transform(X)
+            X = Preprocessor.fit(X, scaling=settings.scaling).transform(X)
             subjects = Subjects.of(y)
             run_round(X[:, :50].copy(), subjects, PRESETS["default"], np.random.default_rng(0))
             seconds = plain = n_trials = 0.0

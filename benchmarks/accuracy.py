@@ -1,0 +1,57 @@
+"""Held-out balanced accuracy against other methods, all on the same folds and preprocessing."""
+
+import warnings
+
+import numpy as np
+
+from elmscreen.cohort import Cohort
+from elmscreen.evaluation.metrics import skill
+from elmscreen.reproducibility import one_blas_thread
+from elmscreen.runs import specify_run
+from peers import PEERS
+from problems import planted_cohorts, real_cohorts
+from timing import heading, row
+
+SEED, N_REPEATS = 2027, 2
+OURS = {
+    "KFS": ("kfs", "default", {}),
+    "KFS, RVFL": ("kfs", "default", {"direct_links": True}),
+    "SFS": ("sfs", "default", {}),
+    "SFS, RVFL": ("sfs", "default", {"direct_links": True}),
+    "SFS, paper": ("sfs", "paper", {}),
+}
+
+
+def accuracies(cohort: Cohort) -> list[float]:
+    decisions = []
+    for method, preset, settings in OURS.values():
+        settings = settings | {"n_repeats": N_REPEATS}
+        plan = specify_run(cohort.describe(), method, preset, SEED, settings).plan(cohort)
+        samples = (plan.sample({}, s) for s in range(1, len(plan.splits)))
+        scores = (plan.test_scores(own, plan.screen(own, lambda _: None)) for own in samples)
+        decisions.append([own.argmax(axis=1) for own in scores])
+    study = plan.study
+    folds = [(study.prepare(study.cohort.X, split, "standard"), split) for split in study.folds]
+    for fit in PEERS.values():
+        decisions.append(
+            [
+                fit(train.astype(float), study.subjects.y[split.train])(test.astype(float))
+                for (train, test), split in folds
+            ]
+        )
+    return [skill(study.gather(own) == study.subjects.y, study.subjects) for own in decisions]
+
+
+def main() -> None:
+    heading("cohort", *OURS, *PEERS)
+    table = []
+    for name, cohort in [*planted_cohorts(SEED), *real_cohorts()]:
+        table.append(accuracies(cohort))
+        row(name, *(f"{value:.3f}" for value in table[-1]))
+    row("Mean", *(f"{value:.3f}" for value in np.mean(table, axis=0)))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    with one_blas_thread():
+        main()
