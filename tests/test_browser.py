@@ -180,3 +180,30 @@ def test_signing_in_returns_to_the_page_asked_for(page):
     heading(page, "Upload a cohort")
     press(page, "Sign out")
     heading(page, "Sign in")
+
+
+def test_forward_selection_then_permutations_then_prediction(page, tmp_path):
+    folder, labels = write_study(tmp_path, n=30, n_regions=6)
+    for name in ("Newcomers", "Training"):
+        page.goto("/cohorts/new")
+        page.get_by_label("Choose a folder").set_input_files(folder)
+        page.get_by_label("Label table").set_input_files(labels)
+        page.get_by_label("Name", exact=True).fill(name)
+        press(page, "Upload and read")
+        heading(page, "Start a run")
+    page.get_by_label("F-score + forward selection").check()
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_role("spinbutton", name="Permutations").fill("0")
+    press(page, "Start run")
+    expect(page.get_by_role("region", name="Models compared")).to_contain_text("RBF SVM")
+    expect(page.get_by_text("a ranking, not findings").first).to_be_visible()
+    path = page.get_by_role("group", name="Accuracy along the path")
+    path.scroll_into_view_if_needed()
+    expect(path.locator(".scatterlayer .trace")).to_have_count(6)
+
+    page.get_by_label("permutations in all").fill("19")
+    press(page, "Add permutations")
+    expect(page.get_by_text("19 permutations of the labels gives p = 0.05")).to_be_visible()
+    page.get_by_label("Predict new subjects").select_option(label="Newcomers")
+    press(page, "Predict")
+    expect(page.get_by_text("30 were in training, by their values")).to_be_visible()

@@ -6,7 +6,7 @@ import pytest
 
 from elmscreen import read_cohort
 from elmscreen_cli.main import main
-from support.cohorts import QUICK_FLAGS, write, write_study
+from support.cohorts import QUICK_FLAGS, lines, write, write_study
 from support.processes import spare_port
 
 
@@ -65,7 +65,8 @@ def test_faults_exit_with_2_and_name_the_fix(command, tmp_path):
         "Is a directory": ("inspect", folder, "--export", tmp_path),
         "no labels": ("run", folder, "--out", tmp_path / "out"),
         "[--positive 1 | 2]": run,
-        "no method 'sfs'": (*run, "--method", "sfs"),
+        "no method 'svm'": (*run, "--method", "svm"),
+        "no model file": ("predict", labels, folder, "--out", tmp_path / "p.csv"),
         "NAME=VALUE": (*run, "--set", "n_rounds"),
         "would replace": (*run, "--positive", "1", "--out", mine.parent),
         "no GPU": ("worker", "--device", "gpu"),
@@ -96,3 +97,32 @@ def test_token_create_prints_only_the_token(command, tmp_path):
 def test_names_cannot_drive_the_terminal(command, tmp_path):
     _, output = command("inspect", write(tmp_path / "t.csv", "id,dx,f\na,\x1b[2Jx,1\nb,y,2\n"))
     assert "?[2Jx" in output
+
+
+def test_predict_reads_new_subjects_as_the_run_did(command, tmp_path):
+    folder, labels = write_study(tmp_path, n=50, n_regions=116)
+    (new := tmp_path / "new").mkdir()
+    for path in sorted(folder.iterdir())[39:]:
+        write(new / path.name, path.read_text()) if path.stem == "sub-40" else path.rename(
+            new / path.name
+        )
+    options = ("--labels", labels, "--atlas", "aal90", "--covariate", "age")
+    settings = ("--method", "sfs", "--set", "svm=false", "--set", "n_permutations=0")
+    assert command("run", folder, *options, *settings, "--out", tmp_path / "run")[0] == 0
+    predict = ("predict", tmp_path / "run/model.npz", new, "--out", out := tmp_path / "p.csv")
+
+    status, output = command(*predict)
+    assert (status, "corrects for age" in output, out.exists()) == (2, True, False)
+    status, output = command(*predict, "--labels", labels)
+    assert (status, "On 10 new subjects" in output, "in training" in output) == (0, True, True)
+    validated = list(csv.DictReader(out.read_text().splitlines()))
+    assert list(validated[0])[:4] == ["subject", "prediction", "score_control", "score_patient"]
+
+    ages = write(
+        tmp_path / "ages.csv",
+        lines(("id", "age"), *((f"sub-{n + 1}", 20 + n) for n in range(39, 50))),
+    )
+    status, output = command(*predict, "--labels", ages)
+    assert (status, "Predicted 11 subjects" in output) == (0, True), output
+    scores = [row["score_patient"] for row in csv.DictReader(out.read_text().splitlines())]
+    assert scores == [row["score_patient"] for row in validated]

@@ -1,4 +1,4 @@
-"""The commands that work on files: inspect and run."""
+"""The commands that work on files: inspect, run and predict."""
 
 import sys
 from argparse import Namespace
@@ -9,13 +9,16 @@ from elmscreen.cohort import Cohort
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.options import FILE_OPTIONS, CohortOptions
 from elmscreen.reading.read import read_cohort
-from elmscreen.result import FILE_NAMES, write_csv
+from elmscreen.result import FILE_NAMES, table_csv, write_csv
 from elmscreen_cli.terminal import print_problems, say
 
 
+def _options(arguments: Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in CohortOptions.model_fields}
+
+
 def _read(arguments: Namespace) -> Cohort:
-    options = {name: getattr(arguments, name) for name in CohortOptions.model_fields}
-    return read_cohort(arguments.paths, **options)
+    return read_cohort(arguments.paths, **_options(arguments))
 
 
 def _describe(cohort: Cohort) -> str:
@@ -26,6 +29,7 @@ def _describe(cohort: Cohort) -> str:
         "People": found["n_people"] < found["n_subjects"] and found["n_people"],
         "Regions": found["n_regions"],
         "Groups": listing((f"{label} ({n})" for label, n in found["classes"].items()), 20),
+        "Target": cohort.continuous and f"a score with {found['n_values']:,} different values",
         "Positive": cohort.positive,
         "Columns": listing(f"{name} ({role[:-7]})" for role, name in cohort.columns.items()),
         "Covariates": listing(cohort.covariates),
@@ -34,7 +38,10 @@ def _describe(cohort: Cohort) -> str:
 
 
 def _spare_inputs(target: Path, arguments: Namespace) -> None:
-    inputs = [*arguments.paths, *(getattr(arguments, option) for option in FILE_OPTIONS)]
+    inputs = [
+        *arguments.paths,
+        *(getattr(arguments, name, None) for name in (*FILE_OPTIONS, "model")),
+    ]
     if any(path and Path(path).resolve() == target.resolve() for path in inputs):
         raise InputError(
             Problem("Writing it would replace an input.", "Write elsewhere.", str(target))
@@ -108,3 +115,19 @@ def run(arguments: Namespace) -> None:
         (out / name).write_bytes(content)
     verdict = result.summary["verdict"]
     say("\n".join([verdict["headline"], *verdict["details"], f"Report: {out / 'report.html'}"]))
+
+
+def predict(arguments: Namespace) -> None:
+    from elmscreen import prediction
+    from elmscreen.model import load_model
+
+    model, out = load_model(arguments.model), arguments.out
+    _spare_inputs(out, arguments)
+    cohort = model.read_cohort(arguments.paths, **_options(arguments))
+    result = prediction.predict(model, cohort, ids_are_new=arguments.ids_are_new)
+    found = map(Problem.from_json, result.summary["problems"])
+    print_problems([*cohort.problems, *found], sys.stderr)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(table_csv(result.tables["predictions"]))
+    verdict = result.summary["verdict"]
+    say("\n".join([verdict["headline"], *verdict["details"], f"Predictions: {out}"]))

@@ -42,9 +42,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, about: str, target: str) -> argparse.ArgumentParser:
+    def command(name: str, about: str, handler: str) -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=about, description=about)
-        own.set_defaults(target=target)
+        own.set_defaults(handler=handler)
         return own
 
     serve = command("serve", "start the site and its local workers", "servers:serve")
@@ -66,7 +66,11 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("--export", type=Path, metavar="FILE.csv", help="write one row a subject")
     _cohort_arguments(inspect)
     run = command("run", "screen a cohort here, with no server", "analysis:run")
-    run.add_argument("--method", default="kfs", help="default: kfs")
+    run.add_argument(
+        "--method",
+        default="kfs",
+        help="kfs (KFS-ELM, the default) or sfs (F-score and forward selection)",
+    )
     run.add_argument("--preset", choices=["default", "paper"], default="default")
     run.add_argument("--seed", type=int, default=0, metavar="N")
     run.add_argument(
@@ -79,12 +83,19 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--workers", type=int, metavar="N", help="default: one a core")
     run.add_argument("--out", type=Path, required=True, metavar="DIR")
     _cohort_arguments(run)
+    predict = command("predict", "apply a run's model to new subjects", "analysis:predict")
+    predict.add_argument("model", type=Path, metavar="MODEL", help="model.npz, or its folder")
+    predict.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+    predict.add_argument(
+        "--ids-are-new", action="store_true", help="ids that occur in training name other people"
+    )
+    _cohort_arguments(predict)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    module, function = arguments.target.split(":")
+    module, function = arguments.handler.split(":")
     try:
         getattr(import_module(f"elmscreen_cli.{module}"), function)(arguments)
     except InputError as error:

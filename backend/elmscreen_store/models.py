@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, LargeBinary, MetaData, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from elmscreen.runs import RunSpec
 from elmscreen_store.clock import Now
 
 
@@ -140,6 +141,8 @@ class Blob(Base):
     role: Mapped[str]
     name: Mapped[str]
     size: Mapped[int] = mapped_column(BigInteger)
+    description: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    """Of a cohort's data: what the settings of its runs are checked against."""
 
 
 class Chunk(Base):
@@ -167,12 +170,24 @@ class Run(Base):
     seconds_left: Mapped[float | None]
     error: Mapped[str | None]
     summary: Mapped[dict[str, Any] | None]
+    """Set as soon as there is something to show; its ``complete`` says whether more will come."""
     model: Mapped[bytes | None] = mapped_column(deferred=True)
+    """The model that a run made, or that a prediction applies."""
+    source_id: Mapped[str | None]
+    """The run that this one was copied from, or whose model it applies. It may be gone."""
     created_at: Mapped[CreatedAt]
     started_at: Mapped[float | None]
     finished_at: Mapped[float | None]
 
     cohort: Mapped[Cohort] = relationship(lazy="joined")
+
+    @property
+    def spec(self) -> RunSpec:
+        return RunSpec(self.method, self.preset, self.seed, self.settings)
+
+    @property
+    def has_result(self) -> bool:
+        return self.summary is not None
 
 
 class Unit(Base):

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, insert, literal, select
 from sqlalchemy.orm import Session
 
 from elmscreen.arrays import Array, Arrays, unpack
@@ -15,6 +15,8 @@ from elmscreen_store.database import Database
 from elmscreen_store.models import Mask, ResultTable, Run, RunStatus, Unit, UnitKind, UnitStatus
 from elmscreen_store.queue import end_run
 
+_FINISHED = (Unit.kind == UnitKind.COMPUTE, Unit.status == UnitStatus.DONE)
+
 
 class UnitResults(Mapping[str, Arrays]):
     """The finished units of a run, each fetched when first used."""
@@ -22,9 +24,7 @@ class UnitResults(Mapping[str, Arrays]):
     def __init__(self, database: Database, run_id: str) -> None:
         self._database = database
         self._fetched: dict[str, Arrays] = {}
-        query = select(Unit.key, Unit.id).where(
-            Unit.run_id == run_id, Unit.kind == UnitKind.COMPUTE, Unit.status == UnitStatus.DONE
-        )
+        query = select(Unit.key, Unit.id).where(Unit.run_id == run_id, *_FINISHED)
         with database.transaction() as session:
             self._ids = {row.key: row.id for row in session.execute(query)}
 
@@ -55,17 +55,35 @@ def queue_stage(session: Session, run: Run, stage: Stage) -> None:
     run.later_cost = stage.later_cost
 
 
-def store_result(session: Session, run_id: str, result: Result) -> None:
+def reuse_units(session: Session, run: Run, source: Run) -> None:
+    """Copy those finished units of ``source`` that ``run`` would only repeat. They cost nothing."""
+    done = select(Unit.id, Unit.key).where(Unit.run_id == source.id, *_FINISHED)
+    ids = [id_ for id_, key in session.execute(done) if run.spec.can_reuse(key, source.spec)]
+    for start in range(0, len(ids), 5000):
+        same = select(literal(run.id), Unit.kind, Unit.key, Unit.status, Unit.result)
+        same = same.where(Unit.id.in_(ids[start : start + 5000]))
+        session.execute(
+            insert(Unit).from_select(["run_id", "kind", "key", "status", "result"], same)
+        )
+
+
+def store_result(session: Session, run: Run, result: Result) -> None:
+    """It replaces a result that was not complete. A complete one ends the run."""
+    for table in (ResultTable, Mask):
+        session.connection().execute(delete(table).where(table.run_id == run.id))
     session.add_all(
-        ResultTable(run_id=run_id, name=name, columns=zlib.compress(json.dumps(table).encode()))
+        ResultTable(run_id=run.id, name=name, columns=zlib.compress(json.dumps(table).encode()))
         for name, table in result.tables.items()
     )
     session.add_all(
-        Mask(run_id=run_id, round=number, bits=np.packbits(mask).tobytes())
-        for number, mask in enumerate(result.masks, 1)
+        Mask(run_id=run.id, round=number, bits=np.packbits(mask).tobytes())
+        for number, mask in enumerate(() if result.masks is None else result.masks, 1)
     )
-    values = {"summary": result.summary, "model": result.model, "progress": 1}
-    end_run(session, run_id, RunStatus.SUCCEEDED, **values)
+    run.summary = result.summary
+    if result.model is not None:
+        run.model = result.model
+    if result.summary["complete"]:
+        end_run(session, run.id, RunStatus.SUCCEEDED, progress=1)
 
 
 def load_tables(session: Session, run_id: str, name: str | None = None) -> dict[str, Table]:

@@ -67,7 +67,7 @@ def option_fields(cohort: Cohort, problems: list[Problem], file_names: list[str]
     known: dict[str, list[str]] = {
         "labels": file_names,
         "atlas": [*ATLASES, *file_names],
-        "label_column": columns,
+        "label_column": [*columns, "none"],
         "id_column": columns,
         "site_column": ["none", *columns],
         "person_column": ["none", *columns],

@@ -9,8 +9,9 @@ from fastapi.responses import HTMLResponse
 from elmscreen.atlases import ATLASES
 from elmscreen.problems import Problem
 from elmscreen.reading import limits, sources
+from elmscreen.result import PREDICTION
 from elmscreen.runs import class_problems
-from elmscreen_store.models import CohortStatus, RunStatus
+from elmscreen_store.models import CohortStatus
 from elmscreen_web.dependencies import Db, Me
 from elmscreen_web.option_form import option_fields
 from elmscreen_web.rendering import render
@@ -62,10 +63,15 @@ def upload(user: Me) -> str:
 def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
     cohort = cohorts.get(database, user, cohort_id)
     problems = [Problem.from_json(values) for values in cohort.problems]
-    context: dict[str, Any] = {"review": None, "others": []}
+    context: dict[str, Any] = {"review": None, "others": [], "models": []}
     if cohort.status == CohortStatus.READY:
         problems = class_problems(cohort.description or {}) + problems
         context["review"] = cohorts.review(database, user, cohort_id)
+        context["models"] = [
+            run
+            for run in runs.newest(database, user, 200)
+            if run.has_result and run.method != PREDICTION and run.cohort_id != cohort.id
+        ]
         context["others"] = [
             other
             for other in cohorts.newest(database, user, 200)
@@ -88,7 +94,9 @@ def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
 @router.get("/runs/{run_id}")
 def run_page(run_id: str, database: Db, user: Me) -> str:
     run = runs.get(database, user, run_id)
-    if run.status != RunStatus.SUCCEEDED:
+    if not run.has_result:
         return render("progress.html", user=user, run=run)
     view = result_view(run.summary or {}, runs.tables(database, user, run_id))
-    return render("result.html", user=user, run=run, **view)
+    ready = [c for c in cohorts.newest(database, user, 200) if c.status == CohortStatus.READY]
+    others = [cohort for cohort in ready if cohort.id != run.cohort_id]
+    return render("result.html", user=user, run=run, others=others, **view)

@@ -8,8 +8,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from elmscreen.evaluation.verdict import BASELINE_TITLES, figure
+from elmscreen.figures.accuracy import METRICS, MODELS
 from elmscreen.problems import counted
 from elmscreen.result import rows_of
+from elmscreen.runs import method_title
 
 STATIC = Path(str(files("elmscreen_frontend") / "static"))
 _NO_VALUE = "\N{EN DASH}"
@@ -25,8 +28,18 @@ def _percent(value: float | None, digits: int = 1) -> str:
     return _NO_VALUE if value is None else f"{value:.{digits}%}"
 
 
-def _points(value: float, digits: int = 1) -> str:
-    return f"{100 * value:+z.{digits}f}".replace("-", "\N{MINUS SIGN}")
+def _figure(value: float | None, metric: str, digits: int = 1) -> str:
+    return _NO_VALUE if value is None else figure(value, metric, digits)
+
+
+def _points(value: float, metric: str, digits: int = 1) -> str:
+    """A difference: in points of accuracy, or in R^2."""
+    text = f"{value:+z.{digits + 1}f}" if metric == "r2" else f"{100 * value:+z.{digits}f}"
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def _decimal(value: float | None, form: str = ".2f") -> str:
+    return _NO_VALUE if value is None else f"{value:z{form}}".replace("-", "\N{MINUS SIGN}")
 
 
 _environment = Environment(
@@ -38,9 +51,15 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_environment.globals |= {"BASELINES": BASELINE_TITLES, "METRICS": METRICS, "MODELS": MODELS}
+_environment.tests["prefixed"] = str.startswith
 _environment.filters |= {
     "percent": _percent,
     "points": _points,
+    "figure": _figure,
+    "decimal": _decimal,
+    "p_value": lambda p: "< 0.0001" if p < 1e-4 else f"{p:.2g}",
+    "method_title": method_title,
     "number": lambda value: f"{value:,.0f}",
     "counted": counted,
     "rows": rows_of,

@@ -7,6 +7,7 @@ from elmscreen_web.app import create_app
 from elmscreen_web.services import accounts
 from elmscreen_worker import reader, work
 from elmscreen_worker.work import work_once
+from support.rest import upload
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -42,3 +43,10 @@ def drain(database, monkeypatch):
             pass
 
     return work_through
+
+
+@pytest.fixture
+def cohort(api, drain, study):
+    url = upload(api, *study)
+    drain()
+    return url

@@ -16,13 +16,6 @@ from elmscreen_worker.work import work_once
 from support.rest import start, upload
 
 
-@pytest.fixture
-def cohort(api, drain, study):
-    url = upload(api, *study)
-    drain()
-    return url
-
-
 def lapse(database):
     with database.transaction() as session:
         session.execute(update(Unit).values(lease_until=0))

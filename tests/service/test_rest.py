@@ -7,7 +7,7 @@ from elmscreen.reading import limits
 from elmscreen_store import blobs
 from elmscreen_store.models import Base
 from support.cohorts import lines, write, write_study, zipped
-from support.rest import start, upload
+from support.rest import created, start, upload
 
 
 def test_a_run_gives_the_librarys_files(api, drain, study, expected_files, monkeypatch):
@@ -174,8 +174,8 @@ def test_bad_requests_get_one_shape_of_error(api, drain, study, monkeypatch):
     assert len(api.get("/cohorts").json()) == 1
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
-def test_users_text_stays_text_on_every_page(api, drain, tmp_path, preset):
+@pytest.mark.parametrize("method", ["kfs", "sfs"])
+def test_users_text_stays_text_on_every_page(api, drain, tmp_path, method):
     text = "</script><img src=x>"
     rows = (
         [f"{text}{n}", f"{text}{n % 2}", f"{text}{n // 10}", n % 2 + n / 50, n % 3]
@@ -184,9 +184,12 @@ def test_users_text_stays_text_on_every_page(api, drain, tmp_path, preset):
     write(tmp_path / "in/<b>.csv", lines(("id", "dx", "site", f"{text}a", f"{text}b"), *rows))
     cohort = upload(api, tmp_path / "in", positive=f"{text}1")
     drain()
-    run = start(api, cohort, preset)
+    run = start(api, cohort, method=method)
     drain()
-    for url in ("/", cohort, run, f"/api/v1{run}/report.html"):
+    ids = {"run_id": run[-16:], "cohort_id": cohort[-16:]}
+    prediction = created(api.post("/runs/predict", json=ids))
+    drain()
+    for url in ("/", cohort, run, prediction, f"/api/v1{run}/report.html"):
         page = api.get(f"http://testserver{url}")
         assert (page.status_code, "<img src=x" in page.text, "<b>.csv" in page.text) == (
             200,

@@ -70,6 +70,7 @@ def read_and_store(database: Database, claim: Claim) -> None:
         session.connection().execute(delete(Blob).where(*stale))
         stored = session.get_one(models.Cohort, cohort_id)
         [stored.data_id] = blobs.put(session, cohort_id, [data])
+        session.get_one(Blob, stored.data_id).description = description
         stored.status, stored.progress = CohortStatus.READY, 1
         stored.description, stored.review = description, overview
         stored.problems = [asdict(problem) for problem in cohort.problems]

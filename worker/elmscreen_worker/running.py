@@ -5,7 +5,7 @@ from functools import lru_cache
 from elmscreen.arrays import pack
 from elmscreen.cohort import Cohort
 from elmscreen.plan import Plan, Report
-from elmscreen.runs import RunSpec
+from elmscreen.result import PREDICTION
 from elmscreen_store import blobs, queue
 from elmscreen_store.database import Database
 from elmscreen_store.models import Run
@@ -18,7 +18,12 @@ def _plan(database: Database, run_id: str) -> Plan:
     with database.transaction() as session:
         run = session.get_one(Run, run_id)
         cohort = Cohort.from_bytes(blobs.read(session, run.data_id))
-    return RunSpec(run.method, run.preset, run.seed, run.settings).plan(cohort)
+        if run.method != PREDICTION:
+            return run.spec.plan(cohort)
+        from elmscreen.model import parse_model
+        from elmscreen.prediction import PredictionPlan
+
+        return PredictionPlan(parse_model(run.model or b""), cohort, **run.settings)
 
 
 def compute(database: Database, claim: Claim, report: Report) -> None:
@@ -32,11 +37,12 @@ def advance(database: Database, claim: Claim, _: Report) -> None:
     run_id = str(claim.run_id)
     plan, results = _plan(database, run_id), UnitResults(database, run_id)
     stage = plan.next_stage(results)
-    result = None if stage.units else plan.reduce(results)
+    result = plan.reduce(results) if stage.preview or not stage.units else None
     with database.transaction() as session:
         if not queue.finish(session, claim):
             return
-        if result is None:
-            queue_stage(session, session.get_one(Run, run_id), stage)
-        else:
-            store_result(session, run_id, result)
+        run = session.get_one(Run, run_id)
+        if stage.units:
+            queue_stage(session, run, stage)
+        if result is not None:
+            store_result(session, run, result)

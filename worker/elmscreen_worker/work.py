@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from sqlalchemy.exc import OperationalError
 
 from elmscreen.plan import Report, Stopped
-from elmscreen.problems import Problem
+from elmscreen.problems import InputError, Problem
 from elmscreen.reproducibility import one_blas_thread
 from elmscreen_store import queue
 from elmscreen_store.database import Database
@@ -75,6 +75,8 @@ def work_once(database: Database, stop: threading.Event | None = None) -> Claim 
         queue.release(database, claim)
     except OperationalError:
         raise
+    except InputError as error:
+        queue.fail(database, claim, Problem(str(error)))
     except MemoryError:
         queue.fail(database, claim, _MEMORY)
     except Exception as error:

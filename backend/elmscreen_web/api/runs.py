@@ -9,7 +9,7 @@ from fastapi.sse import EventSourceResponse
 from starlette.concurrency import run_in_threadpool
 
 from elmscreen_store.models import ACTIVE_RUN, Run
-from elmscreen_web.api.shapes import RunIn, RunOut, RunProgress
+from elmscreen_web.api.shapes import PredictionIn, RunCopy, RunIn, RunOut, RunProgress
 from elmscreen_web.dependencies import Db, Limit, Me, Offset
 from elmscreen_web.services import runs
 from elmscreen_web.services.errors import NotFound
@@ -30,6 +30,18 @@ TheRun = Annotated[Run, Depends(_run)]
 @router.post("", status_code=201)
 def create_run(body: RunIn, database: Db, user: Me) -> RunOut:
     return RunOut.model_validate(runs.create(database, user, **body.model_dump()))
+
+
+@router.post("/predict", status_code=201)
+def predict(body: PredictionIn, database: Db, user: Me) -> RunOut:
+    """Apply a run's model to another cohort. Follow it like a run, then get `predictions.csv`."""
+    return RunOut.model_validate(runs.predict(database, user, **body.model_dump()))
+
+
+@router.post("/{run_id}/copy", status_code=201)
+def copy_run(run_id: str, body: RunCopy, database: Db, user: Me) -> RunOut:
+    """A new run with changed settings. Adding permutations or rounds repeats no finished work."""
+    return RunOut.model_validate(runs.copy(database, user, run_id, body.seed, body.settings))
 
 
 @router.get("")

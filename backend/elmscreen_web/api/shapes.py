@@ -73,12 +73,24 @@ class RunIn(_Request):
     settings: dict[str, Any] = Field({}, examples=[{"n_rounds": 50}])
 
 
+class RunCopy(_Request):
+    seed: int | None = None
+    settings: dict[str, Any] = Field({}, examples=[{"n_permutations": 99}, {"n_rounds": 200}])
+
+
+class PredictionIn(_Request):
+    cohort_id: str = Field(description="The new subjects.")
+    run_id: str = Field(description="The run whose model is applied.")
+    ids_are_new: bool = Field(False, description="Ids that occur in training name other people.")
+
+
 class RunProgress(_Stored):
     id: str
     status: RunStatus
     progress: float = Field(ge=0, le=1)
     seconds_left: float | None
     error: str | None
+    has_result: bool = Field(description="True from when the ELM's results can be seen.")
 
 
 class RunOut(RunProgress):
@@ -87,7 +99,8 @@ class RunOut(RunProgress):
     preset: str
     seed: int
     settings: dict[str, Any]
-    summary: dict[str, Any] | None
+    summary: dict[str, Any] | None = Field(description="Its `complete` is false until the end.")
+    source_id: str | None = Field(description="The run that was copied, or whose model is applied.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

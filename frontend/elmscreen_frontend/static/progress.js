@@ -21,14 +21,15 @@ if (panel) {
   const events = new EventSource(panel.dataset.events);
   events.onmessage = ({ data }) => {
     const run = JSON.parse(data);
-    if (run.status !== "queued" && run.status !== "running") {
+    const ended = run.status !== "queued" && run.status !== "running";
+    if (ended || run.has_result !== "hasResult" in panel.dataset) {
       events.close();
       location.reload();
       return;
     }
     panel.querySelector("progress").value = run.progress;
     line.textContent = describe(run);
-    document.querySelector(".heading .badge").textContent = run.status;
+    document.querySelector(".heading .badge")?.replaceChildren(run.status);
   };
   events.onerror = () => {
     line.textContent = "The connection to the server dropped. The run goes on; reconnecting.";

@@ -56,6 +56,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("description", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["cohort_id"], ["cohorts.id"], name=op.f("fk_blobs_cohort_id"), ondelete="CASCADE"
         ),
@@ -80,6 +81,7 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("summary", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("model", sa.LargeBinary(), nullable=True),
+        sa.Column("source_id", sa.Text(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=True),
         sa.Column("finished_at", sa.Double(), nullable=True),

@@ -1,0 +1,77 @@
+"""What can be done with a run: seeing it early, copying it, and applying its model."""
+
+import csv
+
+import pytest
+from sqlalchemy import select
+
+from elmscreen_store.models import Unit
+from elmscreen_worker.work import work_once
+from support.cohorts import lines, write
+from support.rest import created, start, upload
+
+
+def computed(database, run):
+    """The kinds of unit that the run computed itself."""
+    with database.transaction() as session:
+        own = select(Unit.key).where(Unit.run_id == run[-16:], Unit.cost > 0)
+        return {key.split("/")[0] for key in session.scalars(own)}
+
+
+def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, database, cohort):
+    run = start(api, cohort, method="sfs", svm=True)
+    while not (early := api.get(run).json())["has_result"]:
+        work_once(database)
+    assert (early["status"], early["summary"]["complete"]) == ("running", False)
+    page = api.get(f"http://testserver{run}").text
+    assert ("still running" in page, "Did screening help?" in page, "RBF SVM" in page) == (
+        True,
+        True,
+        False,
+    )
+    assert api.get(f"{run}/features.csv").status_code == 409
+    api.post(f"{run}/cancel")
+    assert "the rest is missing" in api.get(f"http://testserver{run}").text
+
+
+@pytest.mark.parametrize(
+    ("change", "new_work"),
+    [
+        ({"n_permutations": 4}, {"permuted"}),
+        ({"n_permutations": 0}, set()),
+        ({"n_rounds": 9}, {"rounds", "fold", "model", "protocol", "permuted"}),
+        ({"n_hidden": 50}, {"focus", "rounds", "fold", "model", "protocol", "permuted"}),
+    ],
+)
+def test_a_copy_repeats_no_work_and_equals_a_fresh_run(
+    api, database, drain, cohort, change, new_work
+):
+    first = start(api, cohort, n_permutations=1)
+    fresh = start(api, cohort, **{"n_permutations": 1} | change)
+    api.patch(cohort, json={"options": {"exclude": ["sub-01"]}})
+    drain()
+    before = api.get(first).json()
+    copy = created(api.post(f"{first}/copy", json={"settings": change}))
+    drain()
+    assert computed(database, copy) == new_work
+    for name in ("features.csv", "summary.json", "regions.csv"):
+        assert api.get(f"{copy}/{name}").content == api.get(f"{fresh}/{name}").content
+    assert (api.get(first).json(), api.get(copy).json()["source_id"]) == (before, first[-16:])
+
+
+def test_predicting_another_cohort(api, drain, cohort, study, tmp_path):
+    run = start(api, cohort)
+    write(tmp_path / "other/t.csv", lines(("id", "f"), ("a", 1), ("b", 2)))
+    unlabelled, other = upload(api, study[0]), upload(api, tmp_path / "other")
+    ids = [{"run_id": run[-16:], "cohort_id": own[-16:]} for own in (unlabelled, other)]
+    assert api.post("/runs/predict", json=ids[0]).status_code == 409
+    drain()
+    good, bad = (created(api.post("/runs/predict", json=body)) for body in ids)
+    api.delete(cohort)
+    drain()
+    rows = list(csv.DictReader(api.get(f"{good}/predictions.csv").text.splitlines()))
+    assert (len(rows), {row["in_training"] for row in rows}) == (40, {"true"})
+    assert "Predicted 40 subjects" in api.get(f"http://testserver{good}").text
+    assert "sub-07" not in api.get(f"{good}/report.html").text
+    assert "The cohort lacks" in api.get(bad).json()["error"]
+    assert api.post(f"{good}/copy", json={}).status_code == 409
