@@ -87,9 +87,9 @@ def run(arguments: Namespace) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
+    from elmscreen.machine import memory_bytes, worker_count
     from elmscreen.plan import execute
-    from elmscreen.runs import specify_run
-    from elmscreen_cli.cores import worker_count
+    from elmscreen.runs import check_memory, specify_run
     from elmscreen_web.report import standalone_report
 
     overrides, out = _overrides(arguments.set), arguments.out
@@ -99,10 +99,12 @@ def run(arguments: Namespace) -> None:
     )
     say(_describe(cohort), sys.stderr)
     print_problems(cohort.problems, sys.stderr)
+    needed = spec.costs(cohort.describe()).peak_bytes
+    check_memory(needed, memory_bytes(), "this machine")
+    n_jobs = max(1, min(worker_count(arguments.workers), memory_bytes() // needed))
     _prepare_folder(out, arguments)
     with Progress(console=Console(stderr=True), speed_estimate_period=300) as bar:
         task = bar.add_task("Screening", total=1)
-        n_jobs = max(1, worker_count(arguments.workers))
         result = execute(spec.plan(cohort), n_jobs, lambda share: bar.update(task, completed=share))
         bar.update(task, completed=1)
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from elmscreen import __version__
 from elmscreen.problems import InputError
@@ -42,8 +42,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, about: str, handler: str) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=about, description=about)
+    def command(
+        name: str, about: str, handler: str, under: Any = commands
+    ) -> argparse.ArgumentParser:
+        own: argparse.ArgumentParser = under.add_parser(name, help=about, description=about)
         own.set_defaults(handler=handler)
         return own
 
@@ -54,12 +56,25 @@ def _parser() -> argparse.ArgumentParser:
         "--workers", type=int, metavar="N", help="default: one a core; 0 with a broker"
     )
     worker = command("worker", "compute runs for a site", "servers:worker")
-    worker.add_argument("--device", choices=["auto", "cpu", "gpu"], default="auto")
+    worker.add_argument("--device", choices=["auto", "cpu", "gpu"], help="default: auto")
     worker.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     token = command("token", "manage REST tokens", "servers:create_token")
     create = token.add_subparsers(required=True).add_parser("create", help="print a new token")
     create.add_argument("--user", metavar="NAME", help="default: the first administrator")
-    for own in (serve, worker, create):
+    user = commands.add_parser("user", help="invite a member, or reset a password")
+    people = user.add_subparsers(required=True, metavar="COMMAND")
+    invite = command("invite", "print a new member's one-time link", "servers:invite", people)
+    invite.add_argument("--email", metavar="ADDRESS")
+    invite.add_argument("--admin", action="store_true", help="make them an administrator")
+    reset = command("reset", "print a link that sets a new password", "servers:reset", people)
+    for own in (invite, reset):
+        own.add_argument("name", metavar="NAME")
+    copy = command("copy-database", "back up, restore, or move to Postgres", "servers:copy")
+    for name in ("source", "destination"):
+        copy.add_argument(name, help="a data folder, a database URL, or - for the configured one")
+    health = command("health", "exit with 0 if this machine's part is well", "servers:health")
+    health.add_argument("part", choices=["site", "worker"])
+    for own in (serve, worker, create, invite, reset, health):
         own.add_argument("--data-dir", type=Path, metavar="DIR", help="where SQLite keeps the data")
 
     inspect = command("inspect", "show what is read from a cohort's files", "analysis:inspect")

@@ -1,41 +1,82 @@
-"""The commands that use the database: serve, worker and token."""
+"""The commands that use the database: the site, its workers, and looking after them."""
 
-import logging
 import os
 import signal
 import socket
 import threading
 from argparse import Namespace
+from http import HTTPStatus
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from elmscreen.devices import resolve_device
-from elmscreen.problems import InputError, Problem
-from elmscreen_cli.cores import worker_count
+from elmscreen.machine import worker_count
+from elmscreen.problems import InputError, Problem, counted
 from elmscreen_cli.terminal import say
-from elmscreen_store.database import Database
+from elmscreen_store import workers
+from elmscreen_store.database import SQLITE_FILE, Database
+from elmscreen_store.logs import start_logging
 from elmscreen_store.settings import Settings
-from elmscreen_store.wake import QUEUE
-from elmscreen_web.services import accounts
+from elmscreen_store.transfer import copy_database
+from elmscreen_web.services import accounts, members
+from elmscreen_worker.presence import present
 from elmscreen_worker.supervisor import local_workers
 
 _SHUTDOWN_SECONDS = 3
 
 
-def _open(arguments: Namespace) -> Database:
+def _open(arguments: Namespace, **chosen: Any) -> Database:
     """Flags beat variables."""
-    given = {name: getattr(arguments, name, None) for name in Settings.model_fields}
+    given = {
+        name: value
+        for name in Settings.model_fields
+        if (value := getattr(arguments, name, None)) is not None
+    }
     try:
-        database = Database(Settings(**{k: v for k, v in given.items() if v is not None}))
+        database = Database(Settings(**given | chosen))
         database.migrate()
     except ValidationError as invalid:
         causes = (f"The setting {e['loc'][0]} is not valid: {e['msg']}." for e in invalid.errors())
         raise InputError(*map(Problem, causes)) from None
-    except (ArgumentError, OperationalError) as error:
+    except (ArgumentError, DBAPIError) as error:
         cause = f"The database cannot be opened: {getattr(error, 'orig', error)}"
         raise InputError(Problem(cause, "Check ELMSCREEN_DATABASE_URL or --data-dir.")) from None
     return database
+
+
+def invite(arguments: Namespace) -> None:
+    from elmscreen_web.api.shapes import Invitation
+
+    try:
+        asked = Invitation(name=arguments.name, email=arguments.email, is_admin=arguments.admin)
+        say(members.invite(_open(arguments), None, **asked.model_dump()))
+    except ValidationError as invalid:
+        raise InputError(Problem(f"The {invalid.errors()[0]['loc'][0]} is not valid.")) from None
+
+
+def reset(arguments: Namespace) -> None:
+    database = _open(arguments)
+    with database.transaction() as session:
+        user = members.required(session, arguments.name)
+    say(members.reset(database, None, user.id))
+
+
+def copy(arguments: Namespace) -> None:
+    def at(place: str) -> Database:
+        own = (
+            {"database_url": place} if "://" in place else {"database_url": None, "data_dir": place}
+        )
+        return _open(arguments, **({} if place == "-" else own))
+
+    source = arguments.source
+    if source != "-" and "://" not in source and not (Path(source) / SQLITE_FILE).exists():
+        raise InputError(Problem(f"There is no {SQLITE_FILE} here.", "Name a data folder.", source))
+    say(f"Copied {counted(copy_database(at(source), target := at(arguments.destination)), 'row')}.")
+    target.engine.dispose()
 
 
 def create_token(arguments: Namespace) -> None:
@@ -56,47 +97,62 @@ def serve(arguments: Namespace) -> None:
 
     from elmscreen_web.app import create_app
 
-    logging.basicConfig(format="%(asctime)s site: %(message)s")
     database = _open(arguments)
-    settings = database.settings
+    start_logging(settings := database.settings)
     listener = _listen(settings)
     # asyncio sets this only on sockets that it made; without it, small replies wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    settings.port = listener.getsockname()[1]
     n_workers = (settings.workers or 0) if settings.broker_url else worker_count(settings.workers)
-    # The access log would hold the one-time link.
+    # uvicorn's access log would hold the one-time links.
     config = uvicorn.Config(
         create_app(database, closing=lambda: server.should_exit),
-        log_level="warning",
+        log_config=None,
         access_log=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     server: uvicorn.Server = uvicorn.Server(config)
     # uvicorn raises the signal again once it has stopped, and the workers must still be ended.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
-    with local_workers(settings, n_workers):
-        say(f"ELMscreen is at {address}")
+    device = resolve_device(settings.device) if n_workers else "cpu"
+    with present(database, n_workers, device) as own, local_workers(own, n_workers):
+        say(f"ELMscreen is at {settings.link('')}")
         if token := accounts.issue_setup_token(database):
-            say(f"Set up the administrator with this one-time link: {address}/setup/{token}")
+            link = settings.link(f"/setup/{token}")
+            say(f"Set up the administrator with this one-time link: {link}")
         server.run([listener])
 
 
 def worker(arguments: Namespace) -> None:
-    resolve_device(arguments.device)
-    settings = _open(arguments).settings
-    n_workers = max(1, worker_count(settings.workers))
-    if settings.broker_url is None:
-        stop = threading.Event()
-        signal.signal(signal.SIGTERM, lambda *_: stop.set())
-        with local_workers(settings, n_workers):
-            say(f"{n_workers} workers are polling the database.")
-            stop.wait()
-        return
-    os.environ.update(settings.as_environment())
-    from elmscreen_worker.tasks import app
+    device = resolve_device(arguments.device or os.environ.get("ELMSCREEN_DEVICE") or "auto")
+    database = _open(arguments)
+    start_logging(database.settings)
+    n_workers = max(1, worker_count(database.settings.workers))
+    with present(database, n_workers, device) as settings:
+        say(f"Working on {counted(n_workers, 'core')}{' and the GPU' * (device == 'gpu')}.")
+        if settings.broker_url is None:
+            stop = threading.Event()
+            signal.signal(signal.SIGTERM, lambda *_: stop.set())
+            with local_workers(settings, n_workers):
+                stop.wait()
+            return
+        os.environ.update(settings.as_environment())
+        from elmscreen_worker.tasks import app
 
-    options = [f"--queues={QUEUE}", f"--concurrency={n_workers}", "--loglevel=warning"]
-    app.worker_main(
-        ["worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    )
+        queues = ",".join(dict.fromkeys([device, "cpu"]))
+        options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.worker_main(
+            ["--quiet", "worker", f"--queues={queues}", f"--concurrency={n_workers}", *options]
+        )
+
+
+def health(arguments: Namespace) -> None:
+    if arguments.part == "site":
+        connection = HTTPConnection("127.0.0.1", Settings().port, timeout=10)
+        connection.request("GET", "/readyz")
+        well = connection.getresponse().status == HTTPStatus.OK
+    else:
+        with _open(arguments).transaction() as session:
+            well = any(own.host == socket.gethostname() for own in workers.alive(session))
+    if not well:
+        raise InputError(Problem(f"No {arguments.part} of this machine is ready."))

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, sessionmaker
 from elmscreen.problems import InputError, Problem
 from elmscreen_store.settings import Settings
 
+SQLITE_FILE = "elmscreen.sqlite"
 _MIGRATION_LOCK = 0x454C4D
 # A large upload holds SQLite's one write lock for as long as it takes to store.
 _SQLITE_WAIT_SECONDS = 120
@@ -18,7 +19,7 @@ _SQLITE_WAIT_SECONDS = 120
 def _engine(settings: Settings) -> Engine:
     if settings.database_url is None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = settings.data_dir.resolve() / "elmscreen.sqlite"
+        path = settings.data_dir.resolve() / SQLITE_FILE
         if not path.exists():  # Closing a second handle would drop this process's SQLite locks.
             path.touch(mode=0o600)
         url = URL.create("sqlite", database=str(path))
@@ -28,7 +29,10 @@ def _engine(settings: Settings) -> Engine:
     options: dict[str, Any] = {"hide_parameters": True, "max_overflow": 40}
     if url.get_backend_name() in ("postgres", "postgresql"):
         return create_engine(
-            url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, **options
+            url.set(drivername="postgresql+psycopg"),
+            pool_pre_ping=True,
+            connect_args={"connect_timeout": 10},
+            **options,
         )
     if url.get_backend_name() != "sqlite":
         cause = "ELMSCREEN_DATABASE_URL names an unsupported database."
@@ -39,6 +43,7 @@ def _engine(settings: Settings) -> Engine:
     def configure(connection: Any, _: Any) -> None:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
 
     return engine
 
@@ -53,7 +58,13 @@ class Database:
         """Commits on leaving. On both databases each read sees the latest commit."""
         return self._sessions.begin()
 
-    def migrate(self) -> None:
+    def forget_deleted(self) -> None:
+        """SQLite's log would keep deleted rows. Postgres reclaims them by itself."""
+        if self.engine.name == "sqlite":
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def migrate(self, revision: str = "head") -> None:
         """Safe to call from several processes at once."""
         from alembic import command
         from alembic.config import Config
@@ -69,7 +80,7 @@ class Database:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             config.attributes["connection"] = connection
             try:
-                command.upgrade(config, "head")
+                command.upgrade(config, revision)
             except CommandError as error:
                 cause = f"The database was written by a later version of ELMscreen ({error})."
                 raise InputError(Problem(cause, "Upgrade ELMscreen.")) from None

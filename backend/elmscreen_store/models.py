@@ -2,9 +2,19 @@
 
 import secrets
 from enum import StrEnum
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, LargeBinary, MetaData, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Double,
+    ForeignKey,
+    Index,
+    LargeBinary,
+    MetaData,
+    Text,
+    false,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from elmscreen.runs import RunSpec
@@ -43,7 +53,7 @@ class UnitKind(StrEnum):
     COMPUTE = "compute"
     """One unit of a run's plan."""
     ADVANCE = "advance"
-    """Once the run's other units are done: queue the next stage, or store the result."""
+    """Added once the run's other units are done: queue the next stage, or store the result."""
 
 
 class Origin(StrEnum):
@@ -65,10 +75,22 @@ class TokenKind(StrEnum):
     API = "api"
     SESSION = "session"
     SETUP = "setup"
+    """A one-time link that sets a password. One with no user sets up the administrator."""
+
+
+class Action(StrEnum):
+    UPLOAD = "upload"
+    DOWNLOAD = "download"
+    SHARE = "share"
+    DELETE = "delete"
+    ACCOUNT = "account"
 
 
 PublicId = Annotated[str, mapped_column(primary_key=True, default=lambda: secrets.token_hex(8))]
 CreatedAt = Annotated[float, mapped_column(default=Now())]
+Flag = Annotated[bool, mapped_column(default=False, server_default=false())]
+Zero = Annotated[float, mapped_column(default=0, server_default="0")]
+ByteCount = Annotated[int, mapped_column(BigInteger, default=0, server_default="0")]
 
 
 def _part_of(table: str, **options: Any) -> Any:
@@ -102,6 +124,14 @@ class User(Base):
     password_hash: Mapped[str | None]
     is_admin: Mapped[bool]
     created_at: Mapped[CreatedAt]
+    email: Mapped[str | None]
+    disabled: Mapped[Flag]
+    served_at: Mapped[Zero]
+    """When a worker last took one of this user's units."""
+
+    @property
+    def has_password(self) -> bool:
+        return self.password_hash is not None
 
 
 class Token(Base):
@@ -112,6 +142,48 @@ class Token(Base):
     user_id: Mapped[int | None] = _part_of("users")
     created_at: Mapped[CreatedAt]
     expires_at: Mapped[float | None]
+    name: Mapped[str | None]
+
+    @property
+    def id(self) -> str:
+        return self.digest[:16]
+
+
+class Attempt(Base):
+    """A recent try at signing in that has not succeeded."""
+
+    __tablename__ = "attempts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(index=True)
+    created_at: Mapped[CreatedAt]
+
+
+class AuditEntry(Base):
+    """It outlives what it tells of, so it holds ids and counts, never a file's or cohort's name."""
+
+    __tablename__ = "audit"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    created_at: Mapped[CreatedAt]
+    user: Mapped[str]
+    action: Mapped[str]
+    cohort_id: Mapped[str | None] = mapped_column(index=True)
+    detail: Mapped[str]
+
+
+class Worker(Base):
+    """One ``serve`` or ``worker`` command, with its processes."""
+
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    host: Mapped[str]
+    version: Mapped[str]
+    device: Mapped[str]
+    slots: Mapped[int]
+    memory: Mapped[int] = mapped_column(BigInteger)
+    alive_until: Mapped[float]
 
 
 class Cohort(Base):
@@ -130,6 +202,20 @@ class Cohort(Base):
     data_id: Mapped[int | None]
     """The blob of the latest reading. A run keeps the one that it was started on."""
     created_at: Mapped[CreatedAt]
+    shared_with_lab: Mapped[Flag]
+
+    owner: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def owner_name(self) -> str:
+        return self.owner.name
+
+
+class Share(Base):
+    __tablename__ = "shares"
+
+    cohort_id: Mapped[str] = _part_of("cohorts", primary_key=True)
+    user_id: Mapped[int] = _part_of("users", primary_key=True)
 
 
 class Blob(Base):
@@ -155,6 +241,7 @@ class Chunk(Base):
 
 class Run(Base):
     __tablename__ = "runs"
+    __table_args__ = (Index("ix_runs_request", "owner_id", "request_key", unique=True),)
 
     id: Mapped[PublicId]
     cohort_id: Mapped[str] = _part_of("cohorts")
@@ -166,24 +253,39 @@ class Run(Base):
     settings: Mapped[dict[str, Any]]
     status: Mapped[str] = mapped_column(default=RunStatus.QUEUED)
     progress: Mapped[float] = mapped_column(default=0)
-    later_cost: Mapped[float] = mapped_column(default=0)
+    done_cost: Mapped[Zero]
+    total_cost: Mapped[Zero]
+    paused_seconds: Mapped[Zero]
+    memory: Mapped[ByteCount]
+    """What each of its units needs."""
     seconds_left: Mapped[float | None]
     error: Mapped[str | None]
     summary: Mapped[dict[str, Any] | None]
     """Set as soon as there is something to show; its ``complete`` says whether more will come."""
     model: Mapped[bytes | None] = mapped_column(deferred=True)
-    """The model that a run made, or that a prediction applies."""
     source_id: Mapped[str | None]
     """The run that this one was copied from, or whose model it applies. It may be gone."""
-    created_at: Mapped[CreatedAt]
+    created_at: Mapped[CreatedAt] = mapped_column(index=True)
     started_at: Mapped[float | None]
-    finished_at: Mapped[float | None]
+    finished_at: Mapped[float | None] = mapped_column(index=True)
+    log: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    weights_so_far: Mapped[dict[str, Any] | None]
+    request_key: Mapped[str | None]
+    """The client's idempotency key."""
+    mailed: Mapped[Flag]
+    hooked: Mapped[Flag]
 
     cohort: Mapped[Cohort] = relationship(lazy="joined")
+    waits_for = cast(str | None, None)
+    """Not stored: why no worker can take the run."""
 
     @property
     def spec(self) -> RunSpec:
         return RunSpec(self.method, self.preset, self.seed, self.settings)
+
+    @property
+    def device(self) -> str:
+        return str(self.settings.get("device", "cpu"))
 
     @property
     def has_result(self) -> bool:
@@ -194,7 +296,8 @@ class Unit(Base):
     __tablename__ = "units"
     # Ids are never used twice: with the attempt, the id is a worker's proof of its claim.
     __table_args__ = (
-        Index("ix_units_queue", "status", "position", "id"),
+        Index("ix_units_queue", "status", "owner_id", "position", "id"),
+        Index("ix_units_stage", "run_id", "status"),
         {"sqlite_autoincrement": True},
     )
 
@@ -210,6 +313,12 @@ class Unit(Base):
     attempt: Mapped[int] = mapped_column(default=0)
     losses: Mapped[int] = mapped_column(default=0)
     lease_until: Mapped[float | None]
+    owner_id: Mapped[int] = mapped_column(server_default="0")
+    device: Mapped[str] = mapped_column(default="cpu", server_default="cpu")
+    memory: Mapped[ByteCount]
+    worker_id: Mapped[str | None]
+    seconds: Mapped[float | None]
+    """How long it took to compute."""
     result: Mapped[bytes | None]
 
 

@@ -3,17 +3,17 @@
 import json
 import zlib
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
-from sqlalchemy import delete, func, insert, literal, select
+from sqlalchemy import delete, insert, literal, select
 from sqlalchemy.orm import Session
 
 from elmscreen.arrays import Array, Arrays, unpack
-from elmscreen.plan import Stage
 from elmscreen.result import Result, Table
 from elmscreen_store.database import Database
+from elmscreen_store.jobs import end_run
 from elmscreen_store.models import Mask, ResultTable, Run, RunStatus, Unit, UnitKind, UnitStatus
-from elmscreen_store.queue import end_run
 
 _FINISHED = (Unit.kind == UnitKind.COMPUTE, Unit.status == UnitStatus.DONE)
 
@@ -22,11 +22,14 @@ class UnitResults(Mapping[str, Arrays]):
     """The finished units of a run, each fetched when first used."""
 
     def __init__(self, database: Database, run_id: str) -> None:
-        self._database = database
+        self._database, self._run_id = database, run_id
         self._fetched: dict[str, Arrays] = {}
-        query = select(Unit.key, Unit.id).where(Unit.run_id == run_id, *_FINISHED)
-        with database.transaction() as session:
-            self._ids = {row.key: row.id for row in session.execute(query)}
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        query = select(Unit.key, Unit.id).where(Unit.run_id == self._run_id, *_FINISHED)
+        with self._database.transaction() as session:
+            return {row.key: row.id for row in session.execute(query)}
 
     def __getitem__(self, key: str) -> Arrays:
         if key not in self._fetched:
@@ -44,26 +47,19 @@ class UnitResults(Mapping[str, Arrays]):
         return len(self._ids)
 
 
-def queue_stage(session: Session, run: Run, stage: Stage) -> None:
-    """The stage's units, and the unit that advances the run after them."""
-    first = session.scalars(select(func.count()).where(Unit.run_id == run.id)).one()
-    session.add_all(
-        Unit(kind=UnitKind.COMPUTE, run_id=run.id, position=place, key=unit.key, cost=unit.cost)
-        for place, unit in enumerate(stage.units, first)
-    )
-    session.add(Unit(kind=UnitKind.ADVANCE, run_id=run.id))
-    run.later_cost = stage.later_cost
-
-
 def reuse_units(session: Session, run: Run, source: Run) -> None:
     """Copy those finished units of ``source`` that ``run`` would only repeat. They cost nothing."""
     done = select(Unit.id, Unit.key).where(Unit.run_id == source.id, *_FINISHED)
     ids = [id_ for id_, key in session.execute(done) if run.spec.can_reuse(key, source.spec)]
     for start in range(0, len(ids), 5000):
-        same = select(literal(run.id), Unit.kind, Unit.key, Unit.status, Unit.result)
+        same = select(
+            literal(run.id), literal(run.owner_id), Unit.kind, Unit.key, Unit.status, Unit.result
+        )
         same = same.where(Unit.id.in_(ids[start : start + 5000]))
         session.execute(
-            insert(Unit).from_select(["run_id", "kind", "key", "status", "result"], same)
+            insert(Unit).from_select(
+                ["run_id", "owner_id", "kind", "key", "status", "result"], same
+            )
         )
 
 
@@ -79,11 +75,9 @@ def store_result(session: Session, run: Run, result: Result) -> None:
         Mask(run_id=run.id, round=number, bits=np.packbits(mask).tobytes())
         for number, mask in enumerate(() if result.masks is None else result.masks, 1)
     )
-    run.summary = result.summary
-    if result.model is not None:
-        run.model = result.model
+    run.summary, run.model = result.summary, result.model
     if result.summary["complete"]:
-        end_run(session, run.id, RunStatus.SUCCEEDED, progress=1)
+        end_run(session, run.id, RunStatus.SUCCEEDED)
 
 
 def load_tables(session: Session, run_id: str, name: str | None = None) -> dict[str, Table]:

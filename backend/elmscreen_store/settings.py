@@ -1,6 +1,8 @@
 """Settings of the site and the workers, from ``ELMSCREEN_*`` variables."""
 
+import socket
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_data_path
 from pydantic import Field
@@ -18,6 +20,22 @@ class Settings(BaseSettings):
     broker_url: str | None = Field(default=None, repr=False)
     lease_seconds: float = Field(default=30, ge=2)
     """How long a silent worker keeps its unit before another may take it."""
+    memory_gb: float | None = Field(default=None, gt=0)
+    """What this machine's workers may use together."""
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    worker_id: str | None = None
+    """Set for its child processes by the command that starts workers."""
+    public_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")
+    smtp_url: str | None = Field(default=None, pattern=r"^smtp(s|\+starttls)?://.", repr=False)
+    mail_from: str = "elmscreen@localhost"
+    webhook_url: str | None = Field(default=None, pattern=r"^https?://.", repr=False)
+    log_level: Literal["info", "warning"] = "warning"
+
+    def link(self, path: str) -> str:
+        """An address on the site, for use outside it."""
+        host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
+        own = f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+        return (self.public_url or own).rstrip("/") + path
 
     def as_environment(self) -> dict[str, str]:
         """For child processes. Passwords in the URLs must not show in a command line."""

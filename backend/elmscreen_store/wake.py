@@ -4,13 +4,13 @@ import logging
 from functools import cache
 from typing import Any
 
+from elmscreen_store import workers
 from elmscreen_store.database import Database
-from elmscreen_store.queue import count_claimable
+from elmscreen_store.queue import count_waiting, free_lapsed
 
 TASK = "elmscreen.work"
-QUEUE = "cpu"
+QUEUES = ("cpu", "gpu")
 SWEEP_SECONDS = 5
-_MOST_AT_ONCE = 64
 
 logger = logging.getLogger(__name__)
 
@@ -21,10 +21,15 @@ def celery_app(broker_url: str) -> Any:
 
     app = Celery("elmscreen", broker=broker_url)
     app.conf.update(
-        task_default_queue=QUEUE,
+        task_default_queue=QUEUES[0],
+        worker_hijack_root_logger=False,
         task_ignore_result=True,
         task_publish_retry=False,
-        broker_transport_options={"max_retries": 0, "socket_connect_timeout": 2},
+        broker_transport_options={
+            "max_retries": 0,
+            "socket_connect_timeout": 2,
+            "socket_timeout": 10,
+        },
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         # Prefetching would park a wake-up behind a long unit, and numba does not survive a fork.
@@ -35,17 +40,28 @@ def celery_app(broker_url: str) -> Any:
     return app
 
 
-def wake(database: Database, most: int = _MOST_AT_ONCE) -> None:
-    """Send a wake-up for each unit that waits. Call it after the commit.
+def wake(database: Database, most: int | None = None) -> None:
+    """Send a wake-up for each unit that waits, up to one a worker. Call it after the commit.
 
-    A broker that is down loses nothing, because the site calls this every few seconds.
+    A broker that is down loses nothing, because the site and the workers call this every few
+    seconds.
     """
     if (url := database.settings.broker_url) is None:
         return
     from kombu.exceptions import OperationalError
 
+    if most is None:
+        with database.transaction() as session:
+            most = 1 + sum(worker.slots for worker in workers.alive(session))
     try:
-        for _ in range(count_claimable(database, most)):
-            celery_app(url).send_task(TASK, expires=10 * SWEEP_SECONDS)
+        for queue in QUEUES:
+            for _ in range(count_waiting(database, queue, most)):
+                celery_app(url).send_task(TASK, queue=queue, expires=2 * SWEEP_SECONDS)
     except OperationalError as error:
         logger.warning("The broker cannot be reached (%s); work waits for it.", error)
+
+
+def sweep(database: Database) -> None:
+    """The broker may forget messages, and a dead worker sends none."""
+    free_lapsed(database)
+    wake(database)

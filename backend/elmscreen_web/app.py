@@ -1,38 +1,27 @@
 """The FastAPI application."""
 
-import logging
-import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
-from sqlalchemy import select
-from sqlalchemy.exc import OperationalError
 
 from elmscreen import __version__
+from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database
-from elmscreen_store.wake import SWEEP_SECONDS, wake
-from elmscreen_web import assets, pages
-from elmscreen_web.api import auth, cohorts, runs
-from elmscreen_web.api.shapes import Error
+from elmscreen_web import assets, monitoring
+from elmscreen_web.api import auth, cohorts, people, runs, server
+from elmscreen_web.api.shapes import Error, RunProgress
 from elmscreen_web.failures import answer_failures
 from elmscreen_web.gate import Gate
-from elmscreen_web.rendering import STATIC
+from elmscreen_web.pages import lab, work
+from elmscreen_web.rendering import STATIC, package_file
+from elmscreen_web.services import notices
+from elmscreen_web.services.watching import Watchers
 
 _MOST_BODY_BYTES = 2**20
-
-logger = logging.getLogger(__name__)
-
-
-def _sweep(database: Database, stop: threading.Event) -> None:
-    """Wake workers again for waiting units and lapsed leases: the broker may forget messages."""
-    while not stop.wait(SWEEP_SECONDS):
-        try:
-            wake(database)
-        except OperationalError as error:
-            logger.warning("The database cannot be reached (%s).", error.orig)
+_NOTICE_SECONDS = 5
 
 
 def create_app(database: Database, closing: Callable[[], bool] = lambda: False) -> FastAPI:
@@ -40,10 +29,8 @@ def create_app(database: Database, closing: Callable[[], bool] = lambda: False) 
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        stop = threading.Event()
-        threading.Thread(target=_sweep, args=(database, stop), daemon=True).start()
-        yield
-        stop.set()
+        with repeating(lambda: notices.send_due(database), _NOTICE_SECONDS):
+            yield
 
     # FastAPI's own documentation pages load their scripts from another site.
     app = FastAPI(
@@ -53,30 +40,21 @@ def create_app(database: Database, closing: Callable[[], bool] = lambda: False) 
         redoc_url=None,
         lifespan=lifespan,
         max_body_size=_MOST_BODY_BYTES,
+        generate_unique_id_function=lambda route: route.name,
     )
     app.state.database, app.state.closing = database, closing
+    app.state.watchers = Watchers(database, RunProgress.model_validate)
     app.add_middleware(Gate, database=database)
+    app.add_middleware(monitoring.Observer)
     answer_failures(app)
 
-    errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}}
+    errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}, "5XX": {"model": Error}}
     declared = [Depends(HTTPBearer(auto_error=False))]  # For OpenAPI; the gate does the checking.
     app.include_router(auth.router, prefix="/api/v1", responses=errors)
-    for router in (cohorts.router, runs.router):
+    for router in (cohorts.router, runs.router, people.router, server.router):
         app.include_router(router, prefix="/api/v1", responses=errors, dependencies=declared)
-    app.include_router(pages.router)
-    app.include_router(assets.router)
+    for router in (monitoring.router, work.router, lab.router, assets.router):
+        app.include_router(router)
+    app.mount("/static/swagger", assets.Assets(directory=package_file("fastapi_offline", "static")))
     app.mount("/static", assets.Assets(directory=STATIC))
-
-    @app.get("/healthz", tags=["health"])
-    async def healthy() -> dict[str, str]:
-        """The process answers."""
-        return {"status": "ok"}
-
-    @app.get("/readyz", tags=["health"])
-    def ready() -> dict[str, str]:
-        """The database answers too; otherwise the status is 503."""
-        with database.transaction() as session:
-            session.execute(select(1))
-        return {"status": "ok"}
-
     return app

@@ -1,11 +1,16 @@
 """What routes receive."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Query, Request, Response
+from pydantic import BaseModel
 
 from elmscreen_store.database import Database
 from elmscreen_store.models import User
+from elmscreen_web.services.paging import Page, Window
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 async def _database(request: Request) -> Database:
@@ -18,7 +23,42 @@ async def _user(request: Request) -> User:
     return user
 
 
+async def _window(
+    limit: Annotated[int, Query(ge=1, le=500)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> Window:
+    return Window(limit, offset)
+
+
+@dataclass
+class Paging:
+    """Where more follows, the Link header names the next page."""
+
+    window: Window
+    request: Request
+    response: Response
+
+    def answer(self, shape: type[Shape], page: Page[Any]) -> list[Shape]:
+        if page.more:
+            after = self.request.url.include_query_params(
+                offset=self.window.offset + self.window.limit
+            )
+            self.response.headers["Link"] = f'<{after.path}?{after.query}>; rel="next"'
+        return [shape.model_validate(item) for item in page.items]
+
+
+async def _paging(
+    window: Annotated[Window, Depends(_window)], request: Request, response: Response
+) -> Paging:
+    return Paging(window, request, response)
+
+
+async def _address(request: Request) -> str:
+    return request.client.host if request.client else "unknown"
+
+
 Db = Annotated[Database, Depends(_database)]
 Me = Annotated[User, Depends(_user)]
-Limit = Annotated[int, Query(ge=1, le=500)]
-Offset = Annotated[int, Query(ge=0, le=10**9)]
+Paged = Annotated[Paging, Depends(_paging)]
+Address = Annotated[str, Depends(_address)]
+PageNumber = Annotated[int, Query(ge=1, le=10**6)]

@@ -18,10 +18,14 @@ STATIC = Path(str(files("elmscreen_frontend") / "static"))
 _NO_VALUE = "\N{EN DASH}"
 
 
+def package_file(package: str, name: str) -> Path:
+    """Found without importing the package, which can be slow."""
+    spec = find_spec(package)
+    return Path(str(spec and spec.origin)).parent / name
+
+
 def plotly_js() -> Path:
-    """Found without importing plotly, which is slow."""
-    spec = find_spec("plotly")
-    return Path(str(spec and spec.origin)).parent / "package_data" / "plotly.min.js"
+    return package_file("plotly", "package_data/plotly.min.js")
 
 
 def _percent(value: float | None, digits: int = 1) -> str:

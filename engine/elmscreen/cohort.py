@@ -105,6 +105,7 @@ class Cohort:
             "n_people": len(set(people)),
             "n_features": len(self.features),
             "n_regions": len(self.regions),
+            "tangent_regions": self.tangent_regions,
             "n_missing": int(np.isnan(self.X).sum()),
             "classes": dict(sorted(Counter(filter(None, groups)).items())),
             "class_people": dict(sorted(Counter(label for label, _ in pairs if label).items())),

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from elmscreen.arrays import Arrays
 from elmscreen.reproducibility import one_blas_thread
@@ -33,6 +33,7 @@ class Unit:
     key: str
     cost: float
     """Roughly, seconds on one core. Only progress depends on it."""
+    device: str = "cpu"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Stage:
     """Empty when only the reduction is left."""
     later_cost: float = 0.0
     """The expected cost of the stages after this one."""
+    title: str = ""
     preview: bool = False
     """Whether the units before this stage already reduce to a result worth showing."""
 
@@ -51,6 +53,9 @@ class Plan(Protocol):
     def next_stage(self, results: Results) -> Stage: ...
 
     def compute(self, key: str, results: Results, report: Report) -> Arrays: ...
+
+    def weights_so_far(self, key: str, results: Results) -> dict[str, Any] | None:
+        """The leading features, if finishing the unit ``key`` has changed them."""
 
     def reduce(self, results: Results) -> Result: ...
 

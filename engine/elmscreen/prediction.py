@@ -137,5 +137,8 @@ class PredictionPlan:
     def compute(self, key: str, results: Results, report: Report) -> Arrays:
         raise KeyError(key)
 
+    def weights_so_far(self, key: str, results: Results) -> None:
+        return None
+
     def reduce(self, results: Results) -> Result:
         return self._predict()

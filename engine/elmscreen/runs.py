@@ -1,19 +1,22 @@
 """What a user asks for in a run: checking it against a cohort, and turning it into a plan."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from elmscreen.costs import Costs
 from elmscreen.devices import resolve_device
 from elmscreen.kfs import settings as kfs
+from elmscreen.kfs.costs import KfsCosts
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.vocabulary import find_name
 from elmscreen.result import PREDICTION
 from elmscreen.settings import Design, Limited, MethodSettings
 from elmscreen.sfs import settings as sfs
+from elmscreen.sfs.costs import SfsCosts
 
 if TYPE_CHECKING:
     from elmscreen.cohort import Cohort
@@ -34,16 +37,18 @@ class Method:
     title: str
     presets: Mapping[str, MethodSettings]
     design: Design
+    costs: Callable[..., Costs[Any]]
     plan: str
     """Imported when needed: it loads numba, which the site can do without."""
 
 
 METHODS = {
-    "kfs": Method("KFS-ELM", kfs.PRESETS, Design(), "elmscreen.kfs.plan.KfsPlan"),
+    "kfs": Method("KFS-ELM", kfs.PRESETS, Design(), KfsCosts, "elmscreen.kfs.plan.KfsPlan"),
     "sfs": Method(
         "F-score + forward selection",
         sfs.PRESETS,
         Design(n_permutations=99),
+        SfsCosts,
         "elmscreen.sfs.plan.SfsPlan",
     ),
 }
@@ -62,16 +67,21 @@ class RunSpec:
     seed: int
     settings: dict[str, Any]
 
-    def plan(self, cohort: "Cohort") -> "Plan":
+    def _parts(self) -> tuple[MethodSettings, Design]:
         method = METHODS[self.method]
-        module, _, name = method.plan.rpartition(".")
-        own, design = (
-            _laid_over(base, self.settings) for base in (method.presets[self.preset], method.design)
-        )
+        own = _laid_over(method.presets[self.preset], self.settings)
+        return own, _laid_over(method.design, self.settings)
+
+    def plan(self, cohort: "Cohort") -> "Plan":
+        module, _, name = METHODS[self.method].plan.rpartition(".")
         plan: Plan = getattr(import_module(module), name)(
-            cohort, own, design, self.seed, self.preset
+            cohort, *self._parts(), self.seed, self.preset
         )
         return plan
+
+    def costs(self, description: Mapping[str, Any]) -> Costs[Any]:
+        size = (description[name] for name in ("n_subjects", "n_features", "tangent_regions"))
+        return METHODS[self.method].costs(*size, *self._parts())
 
     def can_reuse(self, key: str, earlier: "RunSpec") -> bool:
         """Whether a unit of an earlier run of the same cohort would come out the same here."""
@@ -227,3 +237,10 @@ def _size(
         cause = f"Subjects x hidden nodes is {cells:,}; the limit is {MOST_ACTIVATIONS:,}."
         problems.append(Problem(cause, "Lower n_hidden.", option="n_hidden"))
     return problems
+
+
+def check_memory(needed: int, available: float, who: str) -> None:
+    if needed > available:
+        need, has = needed / 2**30, available / 2**30
+        cause = f"The run needs about {need:.1f} GB of memory, and {who} has {has:.1f} GB."
+        raise InputError(Problem(cause, "Use fewer hidden nodes or features, or a larger machine."))

@@ -179,3 +179,10 @@ def test_the_first_result_does_not_wait_for_svms_or_permutations():
     early, whole = plan.reduce(results).summary, plan.reduce(unit_results(plan)).summary
     assert (early["complete"], whole["complete"]) == (False, True)
     assert early["held_out"] | {"p_value": 0.25} == whole["held_out"]
+
+
+def test_the_default_finds_a_pair_that_only_helps_jointly():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 100))
+    screen = FScoreSFS(random_state=0).fit(X, X[:, 40] * X[:, 77] > 0)
+    assert sorted(screen.ranking_[[40, 77]]) == [1, 2]

@@ -1,4 +1,7 @@
+import email.policy
+
 import pytest
+from aiosmtpd.controller import Controller
 from fastapi.testclient import TestClient
 
 from elmscreen_store.database import Database
@@ -7,6 +10,7 @@ from elmscreen_web.app import create_app
 from elmscreen_web.services import accounts
 from elmscreen_worker import reader, work
 from elmscreen_worker.work import work_once
+from support.processes import spare_port
 from support.rest import upload
 
 
@@ -50,3 +54,31 @@ def cohort(api, drain, study):
     url = upload(api, *study)
     drain()
     return url
+
+
+@pytest.fixture
+def member(database, api):
+    """Invites a member, and gives their client."""
+
+    def invited(name):
+        assert api.post("/members", json={"name": name}).status_code == 201
+        headers = {"Authorization": f"Bearer {accounts.create_api_token(database, name)}"}
+        return TestClient(api.app, base_url=str(api.base_url), headers=headers)
+
+    return invited
+
+
+@pytest.fixture
+def outbox():
+    """What a mail server at its ``url`` has received."""
+
+    class Outbox(list):
+        async def handle_DATA(self, server, session, envelope):
+            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    server = Controller(received := Outbox(), "127.0.0.1", spare_port())
+    server.start()
+    received.url = f"smtp://127.0.0.1:{server.port}"
+    yield received
+    server.stop()

@@ -1,12 +1,17 @@
+import json
+import logging
 import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi.testclient import TestClient
 from sqlalchemy import select, update
 
 from elmscreen import InputError
-from elmscreen_store.models import Token, User
+from elmscreen_store.logs import start_logging
+from elmscreen_store.models import Attempt, Token
 from elmscreen_web.services import accounts
-from support.rest import start, upload
 
 OPEN = {
     "/healthz",
@@ -14,6 +19,7 @@ OPEN = {
     "/api/v1/auth/setup",
     "/api/v1/auth/sign-in",
     "/api/v1/auth/sign-out",
+    "/api/v1/auth/reset",
 }
 CREDENTIALS = {"name": "Lab", "password": "a long password"}
 
@@ -33,7 +39,15 @@ def test_every_route_is_shut_to_strangers(stranger):
                     method,
                     path,
                 )
-    for page in ("/", "/cohorts/new", "/runs/1", "/static/%2e%2e/templates/base.html"):
+    for page in (
+        "/",
+        "/cohorts/new",
+        "/runs/1",
+        "/queue",
+        "/members",
+        "/audit",
+        "/static/%2e%2e/templates/base.html",
+    ):
         assert stranger.get(page).status_code in (303, 404)
     assert [stranger.get(url).status_code for url in ("/healthz", "/readyz", "/sign-in")] == [
         200
@@ -101,28 +115,120 @@ def test_signing_in_never_leads_to_another_site(stranger, after):
     assert 'data-then="/"' in stranger.get("/sign-in", params={"next": after}).text
 
 
-def test_one_users_data_are_not_anothers(database, api, drain, study):
-    cohort = upload(api, *study)
-    drain()
-    run = start(api, cohort)
-    drain()
-    with database.transaction() as session:
-        session.add(User(name="other", is_admin=False))
-    api.headers["Authorization"] = f"Bearer {accounts.create_api_token(database, 'other')}"
-    assert api.get("/cohorts").json() == api.get("/runs").json() == []
-    for url in (
-        cohort,
-        f"{cohort}/review",
-        f"{cohort}/files",
-        run,
-        f"{run}/events",
-        f"{run}/features.csv",
-    ):
-        assert api.get(url).status_code == 404
-    changes = [
-        api.delete(cohort),
-        api.patch(cohort, json={}),
-        api.post(f"{run}/cancel"),
-        api.post(f"{cohort}/files"),
+def sign_in(client, name, password):
+    return client.post(
+        "/api/v1/auth/sign-in", json={"name": name, "password": password}
+    ).status_code
+
+
+def follow(client, link, password):
+    body = {"token": link.rpartition("/")[2].strip(), "name": "ignored", "password": password}
+    return client.post("/api/v1/auth/setup", json=body).status_code
+
+
+def test_an_invitation_a_reset_and_disabling(api, stranger):
+    link = api.post("/members", json={"name": "Member"}).json()["link"]
+    assert api.post("/members", json={"name": "MEMBER"}).status_code == 409
+    assert [follow(stranger, link, "first password") for _ in range(2)] == [204, 403]
+    stranger.headers["X-Requested-With"] = "x"
+    me = stranger.get("/api/v1/me").json()
+    own, bearer = (
+        f"/members/{me['id']}",
+        {
+            "Authorization": "Bearer "
+            + stranger.post("/api/v1/tokens", json={"name": "t"}).json()["token"]
+        },
+    )
+    assert (me["name"], me["is_admin"]) == ("member", False)
+    refused = [
+        stranger.post("/api/v1/members", json={"name": "x"}),
+        stranger.patch(f"/api/v1{own}", json={"is_admin": True}),
+        stranger.post("/api/v1/members/1/reset"),
+        stranger.get("/members"),
     ]
-    assert {response.status_code for response in changes} == {404}
+    assert {answer.status_code for answer in refused} == {403}
+
+    old_session = {"Cookie": "; ".join(map("=".join, stranger.cookies.items()))}
+    assert follow(stranger, api.post(f"{own}/reset").json()["link"], "second password") == 204
+    assert [
+        stranger.get("/api/v1/me", headers=h).status_code for h in (old_session, bearer, {})
+    ] == [401, 401, 200]
+    assert [sign_in(stranger, "member", f"{n} password") for n in ("first", "second")] == [401, 204]
+
+    api.patch(own, json={"disabled": True})
+    assert (
+        stranger.get("/api/v1/me").status_code,
+        sign_in(stranger, "member", "second password"),
+    ) == (401, 401)
+    assert api.patch("/members/1", json={"is_admin": False}).status_code == 409
+
+
+def test_changing_a_password_and_resetting_it_by_mail(database, api, stranger, outbox):
+    set_up(stranger, accounts.issue_setup_token(database))
+    change = {"password": CREDENTIALS["password"], "new_password": "another password"}
+    assert api.post("/me/password", json=change | {"password": "wrong"}).status_code == 403
+    assert api.post("/me/password", json=change).status_code == 204
+    assert stranger.get("/api/v1/me").status_code == 401
+    api.post("/me/email", json={"password": "another password", "email": "lab@example.org"})
+    database.settings.smtp_url = outbox.url
+    answers = [
+        stranger.post("/api/v1/auth/reset", json={"name": n}, headers={"Host": "other.example"})
+        for n in ("lab", "nobody")
+    ]
+    assert {(answer.status_code, answer.text) for answer in answers} == {(204, "")}
+    [mail] = outbox
+    assert "other.example" not in mail.get_content()
+    assert (
+        follow(stranger, mail.get_content(), "a third password")
+        == sign_in(stranger, "lab", "a third password")
+        == 204
+    )
+
+
+def test_a_token_can_be_revoked_by_its_owner_alone(api, member):
+    bearer = {
+        "Authorization": "Bearer " + api.post("/tokens", json={"name": "laptop"}).json()["token"]
+    }
+    own = f"/tokens/{api.get('/tokens').json()[-1]['id']}"
+    assert (
+        member("other").delete(own).status_code,
+        api.get("/me", headers=bearer).status_code,
+    ) == (404, 200)
+    assert (api.delete(own).status_code, api.get("/me", headers=bearer).status_code) == (204, 401)
+
+
+def test_guessing_is_limited_without_shutting_out_the_owner(database, stranger):
+    set_up(stranger, accounts.issue_setup_token(database))
+    with ThreadPoolExecutor(4) as pool:
+        guesses = list(pool.map(lambda n: sign_in(stranger, "lab", str(n)), range(12)))
+    assert (guesses.count(401) <= 5, set(guesses)) == (True, {401, 429})
+    while sign_in(stranger, "lab", "guess") == 401:
+        pass
+    assert sign_in(stranger, **CREDENTIALS) == 429
+    assert sign_in(TestClient(stranger.app, client=("192.0.2.1", 1)), **CREDENTIALS) == 204
+    with database.transaction() as session:
+        session.execute(update(Attempt).values(created_at=0))
+    assert sign_in(stranger, **CREDENTIALS) == 204
+
+
+def test_another_site_cannot_sign_anyone_in_or_frame_a_page(database, stranger):
+    database.settings.public_url = "https://lab.example"
+    assert "Secure" in set_up(stranger, accounts.issue_setup_token(database)).headers["set-cookie"]
+    forged = stranger.post(
+        "/api/v1/auth/sign-in", json=CREDENTIALS, headers={"Sec-Fetch-Site": "cross-site"}
+    )
+    assert forged.status_code == 403
+    assert "frame-ancestors 'none'" in stranger.get("/sign-in").headers["content-security-policy"]
+
+
+def test_a_logged_failure_does_not_quote_its_data(database, capsys, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    start_logging(database.settings)
+    try:
+        float("-".join(["sub", "07"]))
+    except ValueError:
+        logging.exception("A unit failed.")
+    logging.captureWarnings(False)
+    entry = json.loads(capsys.readouterr().err)
+    assert ("ValueError" in entry["exc_info"], "sub-07" in str(entry)) == (True, False)

@@ -1,12 +1,32 @@
 """The commands as real processes, with real servers."""
 
 import json
+import os
+import re
 import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
 
-import redis
+import psutil
 
-from support.processes import COMMAND, clean_environment, site, spare_port, started, wait_for
+from elmscreen import read_cohort
+from support.cohorts import run as run_here
+from support.cohorts import write, zipped
+from support.processes import (
+    COMMAND,
+    clean_environment,
+    gone,
+    program,
+    site,
+    spare_port,
+    wait_for,
+    worker,
+)
 from support.rest import features_of_a_run, settled, start, upload
+from support.servers import postgres_server, redis_server
+
+ROOT = Path(__file__).parents[2]
 
 
 def test_one_machine(tmp_path, study, expected_files):
@@ -26,47 +46,130 @@ def test_one_machine(tmp_path, study, expected_files):
     assert (tmp_path / "data/elmscreen.sqlite").stat().st_mode & 0o077 == 0
 
 
-def test_a_run_survives_a_killed_site_and_leaves_no_worker_behind(tmp_path, study):
-    def workers(of):
-        found = subprocess.run(["ps", "-o", "pid=,stat=", *of], capture_output=True, text=True)
-        return [line.split()[0] for line in found.stdout.splitlines() if "Z" not in line]
-
-    with site(tmp_path, workers=1) as first:
+def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_path, study):
+    with site(tmp_path, workers=1, lease_seconds=2) as first:
         cohort = upload(first.api, *study)
         settled(first.api, cohort)
-        run = start(first.api, cohort, n_rounds=100)
-        wait_for(lambda: first.api.get(run).json()["progress"] > 0.1)
-        everyone = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid="], text=True).splitlines()
-        [child] = [
-            pid for pid, parent in map(str.split, everyone) if int(parent) == first.process.pid
-        ]
-        first.process.kill()
-        wait_for(lambda: not workers(["-p", child]))
+        run = start(first.api, cohort, n_rounds=200)
+        wait_for(lambda: first.api.get(run).json()["progress"] > 0.05)
+        parent = psutil.Process(first.process.pid)
+        parent.children()[0].kill()
+        wait_for(lambda: first.api.get(run).json()["progress"] > 0.4)
+        [successor] = parent.children()
+        parent.kill()
+        wait_for(lambda: gone(successor))
     with site(tmp_path) as second:
         assert settled(second.api, run)["status"] == "succeeded"
-        undisturbed = features_of_a_run(second.api, *study, n_rounds=100)
-        assert second.api.get(f"{run}/features.csv").content == undisturbed
+        undisturbed = run_here(read_cohort(study[0], labels=study[1]), n_rounds=200)
+        assert (
+            second.api.get(f"{run}/features.csv").content
+            == dict(undisturbed.files())["features.csv"]
+        )
 
 
-def test_postgres_redis_and_a_celery_worker(
-    tmp_path, study, expected_files, postgres_url, redis_url
-):
-    urls = {"database_url": postgres_url, "broker_url": redis_url}
-    with site(tmp_path, workers="", **urls) as running, redis.from_url(redis_url) as broker:
-        # With no worker yet, the wake-up waits in Redis. Losing it must lose no work.
-        early = upload(running.api, *study)
-        assert broker.llen("cpu") > 0
-        broker.flushall()
-        assert running.api.get(early).json()["status"] == "reading"
-        with started(
-            [*COMMAND, "worker", "--workers", 2], env=clean_environment(**urls), cwd=tmp_path
-        ):
-            assert settled(running.api, early)["status"] == "ready"
-            assert features_of_a_run(running.api, *study) == expected_files["features.csv"]
+def test_the_compose_files_commands_make_a_working_lab_server(tmp_path, study, expected_files):
+    """No Docker engine is needed: each service's command runs as a plain process."""
+    compose = [
+        program("docker-compose"),
+        "-f",
+        ROOT / "docker-compose.yml",
+        "--env-file",
+        os.devnull,
+    ]
+    compose += ["--profile", "gpu", "config", "--format", "json"]
+    bare = {"PATH": os.environ["PATH"]}
+    assert b"PASSWORD" in subprocess.run(compose, capture_output=True, env=bare).stderr
+    passwords = {"POSTGRES_PASSWORD": "first-secret", "REDIS_PASSWORD": "second-secret"}
+    services = json.loads(subprocess.check_output(compose, env=bare | passwords))["services"]
+    assert [name for name, own in services.items() if own.get("ports")] == ["site"]
+    assert all(
+        own["healthcheck"]["test"] and ("build" in own or own["user"]) for own in services.values()
+    )
+    assert "\nUSER elmscreen" in (ROOT / "Dockerfile").read_text()
+    assert services["gpu-worker"]["command"][-2:] == ["--device", "gpu"]
+
+    with (
+        postgres_server("elmscreen", services["postgres"]["command"][1:]) as postgres,
+        redis_server(services["redis"]["command"][1:], passwords["REDIS_PASSWORD"]) as redis,
+    ):
+        postgres.new_database("elmscreen")
+        hosts = {
+            "postgres:5432": urlsplit(postgres.url).port,
+            "redis:6379": urlsplit(redis.url).port,
+        }
+
+        def settings_of(name):
+            text = json.dumps(services[name]["environment"])
+            for host, port in hosts.items():
+                text = text.replace(host, f"127.0.0.1:{port}")
+            own = {
+                k[10:].lower(): v for k, v in json.loads(text).items() if k.startswith("ELMSCREEN_")
+            }
+            return own | {"public_url": "", "port": site_port}
+
+        def healthy(name):
+            check = [*COMMAND, *services[name]["healthcheck"]["test"][2:]]
+            return subprocess.run(check, env=clean_environment(**settings_of(name))).returncode == 0
+
+        site_port = spare_port()
+        assert services["site"]["command"] == ["elmscreen", "serve"]
+        with site(tmp_path, workers="", **settings_of("site")) as running:
+            assert (healthy("site"), healthy("worker")) == (True, False)
+            with worker(tmp_path, services["worker"]["command"][1:], **settings_of("worker")):
+                assert features_of_a_run(running.api, *study) == expected_files["features.csv"]
+                assert healthy("worker")
     assert not (tmp_path / "data").exists()
 
+    lines = [
+        *running.log.read_text().splitlines(),
+        *(tmp_path / "worker.log").read_text().splitlines(),
+    ]
+    logs = [
+        json.loads(line)
+        for line in lines
+        if not line.startswith(("ELMscreen is", "Set up", "Working"))
+    ]
+    assert {"Request", "Finished a unit."} <= {entry["message"] for entry in logs}
+    assert not [
+        text
+        for text in ("elm_", "secret", "sub-0", "patient")
+        if text in json.dumps(logs).replace("elmscreen_", "")
+    ]
 
-def test_an_upload_is_accepted_while_the_broker_is_down(tmp_path, study):
-    with site(tmp_path, workers=1, broker_url=f"redis://127.0.0.1:{spare_port()}") as running:
-        assert settled(running.api, upload(running.api, *study))["status"] == "ready"
-        assert running.printed("(broker cannot be reached)")
+
+def test_the_documented_rest_example(tmp_path, study):
+    [script] = re.findall(
+        r"```python\n(import .*?httpx.*?)```", (ROOT / "docs/rest.md").read_text(), re.DOTALL
+    )
+    write(
+        tmp_path / "matrices.zip",
+        zipped({path.name: path.read_text() for path in study[0].iterdir()}),
+    )
+    write(tmp_path / "participants.csv", study[1].read_text())
+    with site(tmp_path) as running:
+        variables = {"ELMSCREEN_URL": running.url, "ELMSCREEN_TOKEN": running.token}
+        output = subprocess.check_output(
+            [sys.executable, "-c", script], cwd=tmp_path, env=variables, text=True
+        )
+    assert "tell the groups apart" in output
+    assert (tmp_path / "features.csv").read_text().startswith("feature,rank,weight")
+
+
+def test_schemathesis_finds_no_server_error(tmp_path, study):
+    with site(tmp_path, workers=1) as running:
+        features_of_a_run(running.api, *study)
+        [run] = running.api.get("/runs").json()
+        ids = f'[parameters]\nrun_id = "{run["id"]}"\ncohort_id = "{run["cohort_id"]}"\n'
+        fuzz = [
+            Path(sys.executable).with_name("schemathesis"),
+            "run",
+            f"{running.url}/openapi.json",
+        ]
+        fuzz += ["-H", f"Authorization: Bearer {running.token}", "--phases", "examples,fuzzing"]
+        fuzz += ["-c", "not_a_server_error,response_schema_conformance", "--seed", "1"]
+        fuzz += ["-n", os.environ.get("FUZZ_EXAMPLES", "12"), "--exclude-path-regex", "events$"]
+        # Once on real ids, and once on ids of its own.
+        for config, more in ((ids, ["--exclude-method", "DELETE"]), ("", [])):
+            write(tmp_path / "schemathesis.toml", config)
+            done = subprocess.run([*fuzz, *more], cwd=tmp_path, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout

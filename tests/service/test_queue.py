@@ -3,31 +3,22 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import text, update
+from prometheus_client.parser import text_string_to_metric_families
+from sqlalchemy import update
 
-from elmscreen import InputError
 from elmscreen.kfs.plan import KfsPlan
 from elmscreen_store import queue
-from elmscreen_store.models import Base, Unit
+from elmscreen_store.database import Database
+from elmscreen_store.models import Unit
 from elmscreen_worker import reading
+from elmscreen_worker.presence import present
 from elmscreen_worker.work import work_once
-from support.rest import start, upload
+from support.rest import created, start, upload
 
 
 def lapse(database):
     with database.transaction() as session:
         session.execute(update(Unit).values(lease_until=0))
-
-
-def test_the_migrations_build_the_models_tables(database):
-    database.migrate()
-    with database.engine.begin() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    with pytest.raises(InputError, match="later version"):
-        database.migrate()
 
 
 def test_no_unit_is_claimed_twice_and_no_stage_advances_early(api, database, cohort):
@@ -49,7 +40,45 @@ def test_a_short_run_is_not_stuck_behind_a_long_one(api, database, cohort):
         work_once(database)
     waiting = api.get(long).json()
     assert 0 < waiting["progress"] < 0.1
-    assert waiting["seconds_left"] > 0
+    assert waiting["weights_so_far"]["n_rounds"] >= max(waiting["weights_so_far"]["weights"]) > 0
+    assert [line["text"].split(":")[0] for line in waiting["log"]] == ["Queued.", "Screening"]
+
+
+def test_a_user_with_one_run_gets_as_many_workers_as_one_with_five(api, member, database, cohort):
+    api.put(f"{cohort}/sharing", json={"lab": True})
+    for _ in range(5):
+        start(api, cohort)
+        work_once(database)
+    single = start(member("other"), cohort)[-16:]
+    assert work_once(database).run_id == single
+    assert sum(queue.claim(database).run_id == single for _ in range(10)) == 5
+
+
+def test_memory_decides_what_is_accepted_and_who_takes_it(api, database, cohort):
+    body = {"cohort_id": cohort[-16:], "settings": {"n_hidden": 256_000}}
+    accepted = created(api.post("/runs", json=body))
+    assert "No worker is running" in api.get(accepted).json()["waits_for"]
+    database.settings.memory_gb = 0.5
+    with present(database, 4, "cpu") as settings:
+        refusal = api.post("/runs/estimate", json=body)
+        assert (refusal.status_code, "has 0.5 GB" in refusal.json()["detail"]) == (422, True)
+        assert "that the run needs" in api.get("/queue").json()["runs"][0]["waits_for"]
+        expected = api.post("/runs/estimate", json={"cohort_id": cohort[-16:]}).json()
+        assert (expected["n_workers"], expected["seconds"] > 0) == (1, True)
+        small, own = start(api, cohort), Database(settings)
+        assert work_once(own).run_id == small[-16:]
+        assert [bool(queue.claim(own)) for _ in range(2)] == [True, False]
+        assert api.get("/queue").json()["workers"][0]["busy"] == 1
+        metrics = text_string_to_metric_families(api.get("http://testserver/metrics").text)
+        values = {
+            (s.name, *s.labels.values()): s.value for family in metrics for s in family.samples
+        }
+        assert (values["elmscreen_worker_slots", "cpu"], values["elmscreen_runs", "queued"]) == (
+            4,
+            1,
+        )
+        own.engine.dispose()
+    assert api.get("/queue").json()["workers"] == []
 
 
 def test_a_worker_that_lost_its_lease_cannot_write(api, database, drain, cohort, expected_files):
@@ -61,7 +90,7 @@ def test_a_worker_that_lost_its_lease_cannot_write(api, database, drain, cohort,
     assert (successor.id, successor.attempt, successor.losses) == (frozen.id, 2, 1)
     assert not queue.heartbeat(database, frozen, 0.5)
     with database.transaction() as session:
-        assert not queue.finish(session, frozen, b"stale")
+        assert not queue.finish(session, frozen, result=b"stale")
     queue.release(database, successor)
     drain()
     assert api.get(f"{run}/features.csv").content == expected_files["features.csv"]

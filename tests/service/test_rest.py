@@ -123,7 +123,7 @@ def test_joined_cohorts_run_and_outlive_their_parts(api, drain, database, study,
             for name, table in tables
             if session.scalar(select(func.count()).select_from(table))
         }
-    assert kept == {"users", "tokens"}
+    assert kept == {"users", "tokens", "audit"}
 
 
 def test_an_option_cannot_name_a_file_on_the_server(api, drain, study):

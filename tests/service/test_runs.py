@@ -1,11 +1,17 @@
 """What can be done with a run: seeing it early, copying it, and applying its model."""
 
 import csv
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
-from elmscreen_store.models import Unit
+from elmscreen_store.database import Database
+from elmscreen_store.models import Unit, User
+from elmscreen_web.services import notices
 from elmscreen_worker.work import work_once
 from support.cohorts import lines, write
 from support.rest import created, start, upload
@@ -32,6 +38,10 @@ def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, data
     assert api.get(f"{run}/features.csv").status_code == 409
     api.post(f"{run}/cancel")
     assert "the rest is missing" in api.get(f"http://testserver{run}").text
+    assert api.post(f"{run}/resume").json()["status"] == "queued"
+    keys = [claim.key for claim in iter(lambda: work_once(database), None) if claim.key]
+    assert all("svm" in key for key in keys)
+    assert "svm_rbf" in api.get(run).json()["summary"]["baselines"]
 
 
 @pytest.mark.parametrize(
@@ -67,11 +77,61 @@ def test_predicting_another_cohort(api, drain, cohort, study, tmp_path):
     assert api.post("/runs/predict", json=ids[0]).status_code == 409
     drain()
     good, bad = (created(api.post("/runs/predict", json=body)) for body in ids)
+    drain()
+    orphan = created(api.post("/runs/predict", json=ids[0]))
     api.delete(cohort)
     drain()
+    assert "has been deleted" in api.get(orphan).json()["error"]
     rows = list(csv.DictReader(api.get(f"{good}/predictions.csv").text.splitlines()))
     assert (len(rows), {row["in_training"] for row in rows}) == (40, {"true"})
     assert "Predicted 40 subjects" in api.get(f"http://testserver{good}").text
     assert "sub-07" not in api.get(f"{good}/report.html").text
     assert "The cohort lacks" in api.get(bad).json()["error"]
     assert api.post(f"{good}/copy", json={}).status_code == 409
+
+
+def test_an_idempotency_key_starts_one_run_and_lists_come_in_pages(api, cohort):
+    def post(key, seed=0):
+        body = {"cohort_id": cohort[-16:], "seed": seed}
+        return api.post("/runs", json=body, headers={"Idempotency-Key": key})
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(map(created, pool.map(post, "aaaa")))) == 1
+    assert [post("a", 1).status_code, post("b").status_code, post("c").status_code] == [
+        409,
+        201,
+        201,
+    ]
+    first = api.get("/runs?limit=2")
+    second = api.get(f"http://testserver{first.links['next']['url']}")
+    assert (len({run["id"] for run in first.json() + second.json()}), second.links) == (3, {})
+
+
+def test_a_finished_run_is_announced_once_and_again_after_a_failure(
+    api, database, drain, cohort, outbox
+):
+    hooks = []
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            hooks.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(500 if len(hooks) == 1 else 204)
+            self.end_headers()
+
+    with database.transaction() as session:
+        session.execute(update(User).values(email="member@example.org"))
+    run, _ = start(api, cohort), api.post(f"{start(api, cohort)}/cancel")
+    drain()
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        # The site's own sender must not race with this one.
+        sender = Database(database.settings.model_copy(update={"smtp_url": outbox.url}))
+        sender.settings.webhook_url = f"http://127.0.0.1:{server.server_port}/hook"
+        for _ in range(3):
+            notices.send_due(sender)
+        server.shutdown()
+    sender.engine.dispose()
+    assert [(hook["run_id"], hook["status"]) for hook in hooks] == [(run[-16:], "succeeded")] * 2
+    [mail] = outbox
+    assert (mail["To"], run in mail.get_content()) == ("member@example.org", True)
+    assert "Study" not in f"{mail}{hooks}"

@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
+import psutil
 import pytest
 
 COMMAND = [sys.executable, "-m", "elmscreen_cli"]
@@ -63,7 +65,8 @@ class Site:
         self.process, self.log = process, log
         self.url = wait_for(lambda: self.printed(r"is at (\S+)"))
         token = subprocess.check_output([*command, "token", "create"], env=environment, text=True)
-        headers = {"Authorization": f"Bearer {token.strip()}"}
+        self.token = token.strip()
+        headers = {"Authorization": f"Bearer {self.token}"}
         self.api = httpx.Client(
             base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False
         )
@@ -89,3 +92,33 @@ def site(folder, command=COMMAND, **settings):
         running = Site(process, log, environment, command)
         with running.api:
             yield running
+
+
+@contextmanager
+def worker(folder, arguments=("worker",), **settings):
+    """Whatever a test has done to it, none of its processes is left afterwards."""
+    log = (folder / "worker.log").open("a")
+    options = {"stdout": log, "stderr": log, "cwd": folder, "start_new_session": True}
+    with (
+        log,
+        subprocess.Popen(
+            [*COMMAND, *arguments], env=clean_environment(**settings), **options
+        ) as process,
+    ):
+        try:
+            yield psutil.Process(process.pid)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def computing(parent):
+    """The children that take units, which are those that yield the processor."""
+    return [child for child in parent.children() if child.nice() > parent.nice()]
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

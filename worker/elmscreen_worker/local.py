@@ -6,11 +6,11 @@ import signal
 import sys
 import threading
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from elmscreen_store.database import Database
 from elmscreen_store.settings import Settings
-from elmscreen_worker.work import work_once
+from elmscreen_worker.work import become_worker, work_once
 
 POLL_SECONDS = 0.1
 _RETRY_SECONDS = 2
@@ -19,13 +19,15 @@ logger = logging.getLogger(__name__)
 
 
 def work(database: Database, stop: threading.Event) -> None:
+    pause = POLL_SECONDS
     while not stop.is_set():
         try:
-            if work_once(database, stop) is None:
-                stop.wait(POLL_SECONDS)
-        except OperationalError as error:
-            logger.warning("The database failed (%s); trying again.", error.orig)
-            stop.wait(_RETRY_SECONDS)
+            # The next stage tends to follow soon after a unit.
+            pause = 0 if work_once(database, stop) else min(1.2 * pause + 0.005, POLL_SECONDS)
+        except DBAPIError:
+            logger.warning("The database cannot be reached; trying again.")
+            pause = _RETRY_SECONDS
+        stop.wait(pause)
 
 
 def main() -> None:
@@ -39,8 +41,8 @@ def main() -> None:
         stop.set()
 
     threading.Thread(target=outlive_nobody, daemon=True).start()
-    logging.basicConfig(format="%(asctime)s worker %(process)d: %(message)s")
-    work(Database(Settings()), stop)
+    become_worker(settings := Settings())
+    work(Database(settings), stop)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import warnings
 from dataclasses import asdict
 from functools import partial
 
@@ -18,6 +19,7 @@ from elmscreen.review import review
 from elmscreen.synthetic import example_cohort
 from elmscreen_store import blobs, models, queue
 from elmscreen_store.database import Database
+from elmscreen_store.logs import start_logging
 from elmscreen_store.models import Blob, CohortStatus, Origin, Role, Run
 from elmscreen_store.queue import Claim
 from elmscreen_store.settings import Settings
@@ -77,4 +79,6 @@ def read_and_store(database: Database, claim: Claim) -> None:
 
 
 if __name__ == "__main__":
-    read_and_store(Database(Settings()), Claim(**json.loads(sys.argv[1])))
+    start_logging(settings := Settings())
+    warnings.simplefilter("ignore")  # A parser's warnings may quote the files.
+    read_and_store(Database(settings), Claim(**json.loads(sys.argv[1])))

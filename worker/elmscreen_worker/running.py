@@ -1,16 +1,23 @@
 """The units of a run. They know the plan interface, and nothing of any method."""
 
+import time
+from collections import ChainMap
 from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import select
 
 from elmscreen.arrays import pack
 from elmscreen.cohort import Cohort
 from elmscreen.plan import Plan, Report
+from elmscreen.problems import InputError, Problem
 from elmscreen.result import PREDICTION
 from elmscreen_store import blobs, queue
 from elmscreen_store.database import Database
+from elmscreen_store.jobs import queue_stage
 from elmscreen_store.models import Run
 from elmscreen_store.queue import Claim
-from elmscreen_store.results import UnitResults, queue_stage, store_result
+from elmscreen_store.results import UnitResults, store_result
 
 
 @lru_cache(maxsize=2)
@@ -23,14 +30,21 @@ def _plan(database: Database, run_id: str) -> Plan:
         from elmscreen.model import parse_model
         from elmscreen.prediction import PredictionPlan
 
-        return PredictionPlan(parse_model(run.model or b""), cohort, **run.settings)
+        if (content := session.scalar(select(Run.model).where(Run.id == run.source_id))) is None:
+            raise InputError(Problem("The run that made the model has been deleted."))
+        return PredictionPlan(parse_model(content), cohort, **run.settings)
 
 
 def compute(database: Database, claim: Claim, report: Report) -> None:
     run_id = str(claim.run_id)
-    result = pack(_plan(database, run_id).compute(claim.key, UnitResults(database, run_id), report))
+    plan, results, start = _plan(database, run_id), UnitResults(database, run_id), time.monotonic()
+    arrays = plan.compute(claim.key, results, report)
+    values = {"seconds": time.monotonic() - start, "result": pack(arrays)}
+    latest: Any = UnitResults(database, run_id)
+    weights = plan.weights_so_far(claim.key, ChainMap({claim.key: arrays}, latest))
     with database.transaction() as session:
-        queue.finish(session, claim, result)
+        if queue.finish(session, claim, **values) and weights:
+            session.get_one(Run, run_id).weights_so_far = weights
 
 
 def advance(database: Database, claim: Claim, _: Report) -> None:

@@ -1,19 +1,22 @@
 """The one function that claims a unit, keeps its lease, computes it and commits."""
 
 import logging
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from elmscreen.plan import Report, Stopped
 from elmscreen.problems import InputError, Problem
 from elmscreen.reproducibility import one_blas_thread
 from elmscreen_store import queue
 from elmscreen_store.database import Database
+from elmscreen_store.logs import start_logging
 from elmscreen_store.models import UnitKind
 from elmscreen_store.queue import Claim
+from elmscreen_store.settings import Settings
 from elmscreen_worker import reading, running
 
 HEARTBEAT_SECONDS = 0.5
@@ -22,11 +25,11 @@ _HANDLERS = {
     UnitKind.COMPUTE: running.compute,
     UnitKind.ADVANCE: running.advance,
 }
-_LOST = Problem(
-    f"{queue.MOST_LOSSES} workers in a row died on this job, most likely for lack of memory.",
-    "Use fewer hidden nodes or features, fewer workers on the machine, or a larger machine.",
+_MEMORY = Problem("The worker ran out of memory.", queue.DIED.fix)
+_UNSTORED = Problem(
+    "The database could not store a result.",
+    "Check that it is running and has free space, then try again.",
 )
-_MEMORY = Problem("The worker ran out of memory.", _LOST.fix)
 
 logger = logging.getLogger(__name__)
 
@@ -37,14 +40,12 @@ def _lease(database: Database, claim: Claim, stop: threading.Event) -> Iterator[
     share_done, ended, unwanted = 0.0, threading.Event(), threading.Event()
 
     def beat() -> None:
-        while not unwanted.is_set():
+        while not ended.wait(HEARTBEAT_SECONDS) and not unwanted.is_set():
             try:
                 if not queue.heartbeat(database, claim, share_done):
                     unwanted.set()
-            except OperationalError:
-                logger.warning("The database missed a heartbeat of unit %d.", claim.id)
-            if ended.wait(HEARTBEAT_SECONDS):
-                return
+            except DBAPIError:
+                logger.warning("The database missed a heartbeat.", extra={"unit": claim.id})
 
     def report(share: float) -> None:
         nonlocal share_done
@@ -62,25 +63,32 @@ def _lease(database: Database, claim: Claim, stop: threading.Event) -> Iterator[
 
 
 def work_once(database: Database, stop: threading.Event | None = None) -> Claim | None:
-    """Do the next unit, if there is one. If the database fails, the lease frees the unit."""
+    """Do the next unit, if there is one. If the database is down, the lease frees the unit."""
     if (claim := queue.claim(database)) is None:
         return None
-    if claim.losses >= queue.MOST_LOSSES:
-        queue.fail(database, claim, _LOST)
-        return claim
+    about = {"unit": claim.id, "kind": claim.kind, "key": claim.key, "run": claim.run_id}
     try:
         with _lease(database, claim, stop or threading.Event()) as report, one_blas_thread():
             _HANDLERS[UnitKind(claim.kind)](database, claim, report)
+        logger.info("Finished a unit.", extra=about)
     except Stopped:
         queue.release(database, claim)
-    except OperationalError:
-        raise
+    except DBAPIError:
+        logger.warning(_UNSTORED.cause, exc_info=True, extra=about)
+        queue.lose(database, claim, _UNSTORED)
     except InputError as error:
         queue.fail(database, claim, Problem(str(error)))
     except MemoryError:
         queue.fail(database, claim, _MEMORY)
     except Exception as error:
-        logger.exception("Unit %d (%s %s) failed.", claim.id, claim.kind, claim.key)
+        logger.exception("A unit failed.", extra=about)
         cause = f"ELMscreen met an internal error ({type(error).__name__})."
         queue.fail(database, claim, Problem(cause, "Please report it, with the worker's log."))
     return claim
+
+
+def become_worker(settings: Settings) -> None:
+    """Call once in each process that computes. It yields the processor to the site."""
+    start_logging(settings)
+    if hasattr(os, "nice"):
+        os.nice(10)

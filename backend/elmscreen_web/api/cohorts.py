@@ -10,9 +10,16 @@ from elmscreen.reading import limits
 from elmscreen.reading.sources import clean_name
 from elmscreen_store.blobs import NewBlob
 from elmscreen_store.models import Role
-from elmscreen_web.api.shapes import ONE_LINE, CohortChange, CohortJoin, CohortOut, FileOut
-from elmscreen_web.dependencies import Db, Limit, Me, Offset
-from elmscreen_web.services import cohorts
+from elmscreen_web.api.shapes import (
+    ONE_LINE,
+    CohortChange,
+    CohortJoin,
+    CohortOut,
+    FileOut,
+    SharingIn,
+)
+from elmscreen_web.dependencies import Db, Me, Paged
+from elmscreen_web.services import cohorts, sharing
 
 router = APIRouter(prefix="/cohorts", tags=["cohorts"])
 
@@ -72,9 +79,9 @@ def join_cohorts(body: CohortJoin, database: Db, user: Me) -> CohortOut:
 
 
 @router.get("")
-def list_cohorts(database: Db, user: Me, limit: Limit = 100, offset: Offset = 0) -> list[CohortOut]:
-    """Newest first."""
-    return [CohortOut.model_validate(row) for row in cohorts.newest(database, user, limit, offset)]
+def list_cohorts(database: Db, user: Me, paging: Paged) -> list[CohortOut]:
+    """Yours and those shared with you, newest first."""
+    return paging.answer(CohortOut, cohorts.newest(database, user, paging.window))
 
 
 @router.get("/{cohort_id}")
@@ -117,3 +124,14 @@ def remove_file(
 ) -> CohortOut:
     """Remove one file. A PATCH then reads the cohort."""
     return CohortOut.model_validate(cohorts.remove_file(database, user, cohort_id, name))
+
+
+@router.get("/{cohort_id}/sharing")
+def get_sharing(cohort_id: str, database: Db, user: Me) -> sharing.Sharing:
+    return sharing.get(database, user, cohort_id)
+
+
+@router.put("/{cohort_id}/sharing")
+def set_sharing(cohort_id: str, body: SharingIn, database: Db, user: Me) -> sharing.Sharing:
+    """They may see and run the cohort, and download its results. Nobody else keeps access."""
+    return sharing.replace(database, user, cohort_id, body.lab, body.members)

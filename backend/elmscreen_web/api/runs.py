@@ -1,22 +1,19 @@
 """Runs."""
 
-import asyncio
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.sse import EventSourceResponse
-from starlette.concurrency import run_in_threadpool
 
 from elmscreen_store.models import ACTIVE_RUN, Run
 from elmscreen_web.api.shapes import PredictionIn, RunCopy, RunIn, RunOut, RunProgress
-from elmscreen_web.dependencies import Db, Limit, Me, Offset
-from elmscreen_web.services import runs
-from elmscreen_web.services.errors import NotFound
+from elmscreen_web.dependencies import Db, Me, Paged
+from elmscreen_web.services import downloads, runs
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
-_POLL_SECONDS = 0.25
 _MEDIA_TYPES = {"csv": "text/csv", "html": "text/html", "json": "application/json"}
 
 
@@ -25,37 +22,55 @@ def _run(run_id: str, database: Db, user: Me) -> Run:
 
 
 TheRun = Annotated[Run, Depends(_run)]
+Key = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        pattern=r"^[ -~]{1,200}$",
+        description="Repeating a request with its key returns the same run, and starts no other.",
+    ),
+]
 
 
 @router.post("", status_code=201)
-def create_run(body: RunIn, database: Db, user: Me) -> RunOut:
-    return RunOut.model_validate(runs.create(database, user, **body.model_dump()))
+def create_run(body: RunIn, database: Db, user: Me, key: Key = None) -> RunOut:
+    return RunOut.model_validate(runs.create(database, user, key, body.cohort_id, body.spec))
+
+
+@router.post("/estimate")
+def estimate_run(body: RunIn, database: Db, user: Me) -> runs.Estimate:
+    """The time and memory that the run would take. It is checked, but not started."""
+    return runs.estimate(database, user, body.cohort_id, body.spec)
 
 
 @router.post("/predict", status_code=201)
-def predict(body: PredictionIn, database: Db, user: Me) -> RunOut:
+def predict(body: PredictionIn, database: Db, user: Me, key: Key = None) -> RunOut:
     """Apply a run's model to another cohort. Follow it like a run, then get `predictions.csv`."""
-    return RunOut.model_validate(runs.predict(database, user, **body.model_dump()))
-
-
-@router.post("/{run_id}/copy", status_code=201)
-def copy_run(run_id: str, body: RunCopy, database: Db, user: Me) -> RunOut:
-    """A new run with changed settings. Adding permutations or rounds repeats no finished work."""
-    return RunOut.model_validate(runs.copy(database, user, run_id, body.seed, body.settings))
+    return RunOut.model_validate(runs.predict(database, user, key, **body.model_dump()))
 
 
 @router.get("")
 def list_runs(
-    database: Db, user: Me, limit: Limit = 100, offset: Offset = 0, cohort_id: str | None = None
+    database: Db,
+    user: Me,
+    paging: Paged,
+    cohort_id: str | None = None,
+    waiting: Annotated[bool, Query(description="Only your own that have not ended.")] = False,
 ) -> list[RunOut]:
     """Newest first."""
-    found = runs.newest(database, user, limit, offset, cohort_id)
-    return [RunOut.model_validate(run) for run in found]
+    return paging.answer(
+        RunOut, runs.newest(database, user, paging.window, cohort_id, waiting=waiting)
+    )
 
 
 @router.get("/{run_id}")
-def get_run(run: TheRun) -> RunOut:
-    return RunOut.model_validate(run)
+def get_run(run_id: str, database: Db, user: Me) -> RunOut:
+    return RunOut.model_validate(runs.get(database, user, run_id))
+
+
+@router.delete("/{run_id}", status_code=204)
+def delete_run(run_id: str, database: Db, user: Me) -> None:
+    runs.remove(database, user, run_id)
 
 
 @router.post("/{run_id}/cancel")
@@ -63,26 +78,37 @@ def cancel_run(run_id: str, database: Db, user: Me) -> RunOut:
     return RunOut.model_validate(runs.cancel(database, user, run_id))
 
 
+@router.post("/{run_id}/resume")
+def resume_run(run_id: str, database: Db, user: Me) -> RunOut:
+    """Go on with a cancelled run, or retry a failed one, from the units that it finished."""
+    return RunOut.model_validate(runs.resume(database, user, run_id))
+
+
+@router.post("/{run_id}/copy", status_code=201)
+def copy_run(run_id: str, body: RunCopy, database: Db, user: Me, key: Key = None) -> RunOut:
+    """A new run with changed settings. Adding permutations or rounds repeats no finished work."""
+    return RunOut.model_validate(runs.copy(database, user, key, run_id, body.seed, body.settings))
+
+
 @router.get("/{run_id}/events", response_class=EventSourceResponse)
-async def run_events(
-    run: TheRun, database: Db, user: Me, request: Request
-) -> AsyncIterator[RunProgress]:
+async def run_events(run: TheRun, request: Request) -> AsyncIterator[RunProgress]:
     """One event now and one at each change. The stream ends when the run does."""
-    sent = None
-    while not request.app.state.closing():
-        if (current := RunProgress.model_validate(run)) != sent:
-            yield (sent := current)
-        if run.status not in ACTIVE_RUN:
-            return
-        await asyncio.sleep(_POLL_SECONDS)
-        try:
-            run = await run_in_threadpool(runs.get, database, user, run.id)
-        except NotFound:
-            return
+    yield (sent := RunProgress.model_validate(run))
+    if sent.status not in ACTIVE_RUN:
+        return
+    state = request.app.state
+    async with aclosing(
+        state.watchers.follow((request.state.digest, run.id), state.closing)
+    ) as changes:
+        async for current in changes:
+            if current != sent:
+                yield (sent := current)
+            if sent.status not in ACTIVE_RUN:
+                return
 
 
 def _download(run_id: str, name: str, database: Db, user: Me) -> Response:
-    content = runs.file(database, user, run_id, name)
+    content = downloads.file(database, user, run_id, name)
     media_type = _MEDIA_TYPES.get(name.rpartition(".")[2], "application/octet-stream")
     disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, media_type=media_type, headers=disposition)

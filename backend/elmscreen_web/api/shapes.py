@@ -1,18 +1,65 @@
 """The JSON that the REST interface takes and gives."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    WithJsonSchema,
+    with_config,
+)
+from typing_extensions import TypedDict
 
+from elmscreen.kfs.settings import KfsSettings
 from elmscreen.problems import Problem
-from elmscreen_store.models import CohortStatus, Origin, RunStatus
+from elmscreen.reading.options import CohortOptions
+from elmscreen.runs import METHODS, RunSpec
+from elmscreen.settings import Design
+from elmscreen.sfs.settings import SfsSettings
+from elmscreen_store.models import Action, CohortStatus, Origin, RunStatus
 
 ONE_LINE = r"^[^\x00-\x1f]*$"
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=ONE_LINE)]
+Id = Annotated[str, Field(max_length=100, examples=["0f1e2d3c4b5a6978"])]
+UserName = Annotated[Name, Field(min_length=1, examples=["lab-member"])]
+Password = Annotated[str, Field(max_length=1000)]
+NewPassword = Annotated[Password, Field(min_length=10)]
+Email = Annotated[
+    str, Field(max_length=254, pattern=r"^[\w.%+'-]+@[\w.-]+$", examples=["member@example.org"])
+]
+
+
+def _described(about: str, examples: list[Any], *types: type) -> Any:
+    """An object that the engine checks, with better messages, but whose fields OpenAPI shows."""
+    fields = {
+        name: own
+        for kind in types
+        for name, own in TypeAdapter(kind).json_schema()["properties"].items()
+    }
+    for own in fields.values():
+        own.pop("default", None)
+    return WithJsonSchema(
+        {"type": "object", "description": about, "properties": fields, "examples": examples}
+    )
+
+
 Options = Annotated[
     dict[str, Any],
-    Field(description="Cohort options.", examples=[{"label_column": "DX", "positive": "1"}]),
+    _described("Cohort options.", [{"label_column": "DX", "positive": "1"}], CohortOptions),
+]
+RunSettings = Annotated[
+    dict[str, Any],
+    _described(
+        "Each method takes its own, and the shared ones.",
+        [{"n_rounds": 200}, {"n_permutations": 99}],
+        SfsSettings,
+        KfsSettings,
+        Design,
+    ),
 ]
 
 
@@ -29,14 +76,78 @@ class Error(BaseModel):
     problems: list[Problem] = []
 
 
-class SignIn(_Request):
-    name: Annotated[Name, Field(min_length=1)]
-    password: Annotated[str, Field(max_length=1000)]
+class Reset(_Request):
+    name: UserName
 
 
-class Setup(SignIn):
+class SignIn(Reset):
+    password: Password
+
+
+class Setup(_Request):
     token: Annotated[str, Field(max_length=200)]
-    password: Annotated[str, Field(min_length=10, max_length=1000)]
+    name: UserName | None = Field(None, description="Only the first administrator chooses one.")
+    password: NewPassword
+
+
+class PasswordChange(_Request):
+    password: Password
+    new_password: NewPassword
+
+
+class EmailChange(_Request):
+    password: Password
+    email: Email | None = None
+
+
+class Invitation(Reset):
+    email: Email | None = None
+    is_admin: bool = False
+
+
+class MemberChange(_Request):
+    is_admin: bool | None = None
+    disabled: bool | None = None
+
+
+class MemberOut(_Stored):
+    id: int
+    name: str
+    email: str | None
+    is_admin: bool
+    disabled: bool
+    has_password: bool
+
+
+class Link(BaseModel):
+    link: str
+
+
+class TokenIn(_Request):
+    name: Name = Field(min_length=1, examples=["Analysis laptop"])
+
+
+class NewToken(BaseModel):
+    token: str
+
+
+class TokenOut(_Stored):
+    id: str
+    name: str | None
+    created_at: datetime
+
+
+class AuditOut(_Stored):
+    created_at: datetime
+    user: str
+    action: Action
+    cohort_id: str | None
+    detail: str
+
+
+class SharingIn(_Request):
+    lab: bool = False
+    members: list[UserName] = Field([], max_length=1000)
 
 
 class CohortChange(_Request):
@@ -44,13 +155,14 @@ class CohortChange(_Request):
 
 
 class CohortJoin(CohortChange):
-    cohort_ids: Annotated[list[str], Field(min_length=2, max_length=10)]
+    cohort_ids: Annotated[list[Id], Field(min_length=2, max_length=10)]
     name: Name = ""
 
 
 class CohortOut(_Stored):
     id: str
     name: str
+    owner_name: str
     origin: Origin
     status: CohortStatus
     progress: float
@@ -66,22 +178,58 @@ class FileOut(_Stored):
 
 
 class RunIn(_Request):
-    cohort_id: str
-    method: str = "kfs"
-    preset: str = "default"
+    cohort_id: Id
+    method: str = Field("kfs", json_schema_extra={"enum": list(METHODS)})
+    preset: str = Field("default", json_schema_extra={"enum": ["default", "paper"]})
     seed: int = 0
-    settings: dict[str, Any] = Field({}, examples=[{"n_rounds": 50}])
+    settings: RunSettings = {}
+
+    @property
+    def spec(self) -> RunSpec:
+        return RunSpec(self.method, self.preset, self.seed, self.settings)
 
 
 class RunCopy(_Request):
     seed: int | None = None
-    settings: dict[str, Any] = Field({}, examples=[{"n_permutations": 99}, {"n_rounds": 200}])
+    settings: RunSettings = {}
 
 
 class PredictionIn(_Request):
-    cohort_id: str = Field(description="The new subjects.")
-    run_id: str = Field(description="The run whose model is applied.")
+    cohort_id: Id = Field(description="The new subjects.")
+    run_id: Id = Field(description="The run whose model is applied.")
     ids_are_new: bool = Field(False, description="Ids that occur in training name other people.")
+
+
+class LogLine(BaseModel):
+    at: datetime
+    text: str
+
+
+class WeightsSoFar(BaseModel):
+    n_rounds: int
+    features: list[str]
+    weights: list[int]
+
+
+@with_config(extra="allow")
+class HeldOut(TypedDict, total=False):
+    balanced_accuracy: float
+    r2: float
+    interval: list[float]
+    auc: float | None
+    p_value: float
+
+
+@with_config(extra="allow")
+class Summary(TypedDict):
+    """As `summary.json`, which has more."""
+
+    complete: bool
+    n_subjects: int
+    n_features: int
+    n_selected: NotRequired[int]
+    metric: Literal["balanced_accuracy", "r2"]
+    held_out: HeldOut | None
 
 
 class RunProgress(_Stored):
@@ -91,6 +239,9 @@ class RunProgress(_Stored):
     seconds_left: float | None
     error: str | None
     has_result: bool = Field(description="True from when the ELM's results can be seen.")
+    waits_for: str | None = Field(description="Why no worker can take the run, if that is so.")
+    log: list[LogLine]
+    weights_so_far: WeightsSoFar | None
 
 
 class RunOut(RunProgress):
@@ -99,7 +250,7 @@ class RunOut(RunProgress):
     preset: str
     seed: int
     settings: dict[str, Any]
-    summary: dict[str, Any] | None = Field(description="Its `complete` is false until the end.")
+    summary: Summary | None = Field(description="Its `complete` is false until the end.")
     source_id: str | None = Field(description="The run that was copied, or whose model is applied.")
     created_at: datetime
     started_at: datetime | None

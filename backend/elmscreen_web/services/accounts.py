@@ -1,97 +1,81 @@
-"""Users, passwords and tokens. Only a token's hash is stored."""
+"""Passwords: setting one from a link, signing in with it, and changing it."""
 
-import hashlib
 import secrets
 from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import ColumnElement, and_, delete, or_, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from elmscreen.problems import InputError, Problem
-from elmscreen_store.clock import Now
 from elmscreen_store.database import Database
-from elmscreen_store.models import Token, TokenKind, User
+from elmscreen_store.models import Action, Token, TokenKind, User
+from elmscreen_web.services import attempts, audit, members, tokens
 from elmscreen_web.services.errors import Forbidden, NotSignedIn
+from elmscreen_web.services.mail import send_mail
 
-SESSION_SECONDS = 14 * 24 * 3600
 DEFAULT_NAME = "admin"
+_RESET_SECONDS = 3600
+_STALE_LINK = "This link has been used, replaced or has expired. Sign in, or ask for a new link."
 _hasher = PasswordHasher()
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
-def _is(token: str, kind: TokenKind) -> ColumnElement[bool]:
-    alive = or_(Token.expires_at.is_(None), Token.expires_at > Now())
-    return and_(Token.digest == _digest(token), Token.kind == kind, alive)
-
-
-def _issue(session: Session, kind: TokenKind, user: User | None) -> str:
-    token = f"elm_{secrets.token_urlsafe(32)}"
-    expires_at = Now() + SESSION_SECONDS if kind == TokenKind.SESSION else None
-    session.flush()
-    session.add(
-        Token(digest=_digest(token), kind=kind, user_id=user and user.id, expires_at=expires_at)
-    )
-    return token
-
-
-def _administrator(session: Session) -> User | None:
-    return session.scalar(select(User).where(User.is_admin).order_by(User.id).limit(1))
-
-
-def _named(session: Session, name: str) -> User | None:
-    return session.scalar(select(User).where(User.name == name.strip().casefold()))
-
-
-def _new_administrator(session: Session, name: str) -> User:
-    session.add(user := User(name=name.strip().casefold(), is_admin=True))
-    return user
 
 
 def needs_setup(database: Database) -> bool:
     with database.transaction() as session:
-        administrator = _administrator(session)
-        return administrator is None or administrator.password_hash is None
+        return not session.scalar(
+            select(User.id).where(User.is_admin, User.password_hash.is_not(None)).limit(1)
+        )
 
 
 def issue_setup_token(database: Database) -> str | None:
-    """A one-time token that replaces any earlier one; None once the administrator is set up."""
+    """A one-time token that replaces any earlier one; None once an administrator is set up."""
     if not needs_setup(database):
         return None
     with database.transaction() as session:
-        session.execute(delete(Token).where(Token.kind == TokenKind.SETUP))
-        return _issue(session, TokenKind.SETUP, None)
+        session.execute(delete(Token).where(Token.kind == TokenKind.SETUP, Token.user_id.is_(None)))
+        return tokens.issue(session, TokenKind.SETUP, None, 7 * tokens.DAY)
 
 
-_STALE_LINK = "This link has been used or replaced. Sign in, or take the server's latest link."
+def _link(session: Session, token: str) -> Token:
+    if (
+        link := session.scalar(select(Token).where(tokens.matches(token, TokenKind.SETUP)))
+    ) is None:
+        raise Forbidden(_STALE_LINK)
+    return link
 
 
-def name_to_set_up(database: Database, token: str) -> str:
+def name_of_link(database: Database, token: str) -> tuple[str, bool]:
+    """Whose password the link sets, and whether that is the first administrator."""
     with database.transaction() as session:
-        if session.scalar(select(Token).where(_is(token, TokenKind.SETUP))) is None:
-            raise Forbidden(_STALE_LINK)
-        administrator = _administrator(session)
-        return administrator.name if administrator else DEFAULT_NAME
+        if (user_id := _link(session, token).user_id) is not None:
+            return session.get_one(User, user_id).name, False
+        first = members.first_administrator(session)
+        return first.name if first else DEFAULT_NAME, True
 
 
-def set_up(database: Database, token: str, name: str, password: str) -> str:
-    """Spend the token on the administrator's name and password. Returns a session token."""
-    name_to_set_up(database, token)  # Strangers must not be able to make the server hash.
+def set_up(database: Database, token: str, name: str | None, password: str) -> str:
+    """Spend the link on a password. Returns a session token."""
+    own_name, is_first = name_of_link(database, token)  # Strangers must not make the server hash.
     password_hash = _hasher.hash(password)
     with database.transaction() as session:
-        if (
-            not session.connection()
-            .execute(delete(Token).where(_is(token, TokenKind.SETUP)))
-            .rowcount
-        ):
+        spent = delete(Token).where(tokens.matches(token, TokenKind.SETUP))
+        if not session.connection().execute(spent).rowcount:
             raise Forbidden(_STALE_LINK)
-        user = _administrator(session) or _new_administrator(session, name)
-        user.name, user.password_hash = name.strip().casefold(), password_hash
-        return _issue(session, TokenKind.SESSION, user)
+        user = members.named(session, own_name) or members.add(session, own_name, is_admin=True)
+        if is_first and name:
+            members.rename(session, user, name)
+        if user.has_password:  # Whoever knew the old one may have made tokens.
+            tokens.revoke_all(session, user, TokenKind.API)
+        return _set_password(session, user, password_hash)
+
+
+def _set_password(session: Session, user: User, password_hash: str) -> str:
+    user.password_hash = password_hash
+    tokens.revoke_all(session, user, TokenKind.SESSION, TokenKind.SETUP)
+    if user.is_admin:
+        session.execute(delete(Token).where(Token.user_id.is_(None)))
+    audit.record(session, user, Action.ACCOUNT, None, "set a password")
+    return tokens.issue(session, TokenKind.SESSION, user, tokens.SESSION_SECONDS)
 
 
 @cache
@@ -99,35 +83,73 @@ def _nobodys_hash() -> str:
     return _hasher.hash(secrets.token_urlsafe())
 
 
-def sign_in(database: Database, name: str, password: str) -> str:
+def _verified(database: Database, name: str, password: str, address: str) -> User | None:
+    """One guesser is stopped long before the name's owner, elsewhere, is shut out."""
+    name = name.strip().casefold()
+    counted = attempts.count(database, {f"{address} {name}": 5, f"{address}": 20, f" {name}": 50})
     with database.transaction() as session:
-        user = _named(session, name)
-        try:  # An unknown name takes as long as a wrong password.
-            _hasher.verify((user.password_hash if user else None) or _nobodys_hash(), password)
-        except VerificationError:
-            raise NotSignedIn("The name or the password is wrong.") from None
-        session.execute(delete(Token).where(Token.expires_at < Now()))
-        return _issue(session, TokenKind.SESSION, user)
+        user = members.named(session, name)
+    try:  # An unknown name takes as long as a wrong password.
+        _hasher.verify(
+            (user.password_hash if user else None) or _nobodys_hash(),
+            password.encode(errors="replace"),
+        )
+    except VerificationError:
+        return None
+    attempts.forgive(database, counted)
+    return None if user is None or user.disabled else user
+
+
+def sign_in(database: Database, name: str, password: str, address: str) -> str:
+    if (user := _verified(database, name, password, address)) is None:
+        raise NotSignedIn("The name or the password is wrong.")
+    with database.transaction() as session:
+        session.execute(delete(Token).where(~tokens.ALIVE))
+        return tokens.issue(session, TokenKind.SESSION, user, tokens.SESSION_SECONDS)
 
 
 def sign_out(database: Database, token: str) -> None:
     with database.transaction() as session:
-        session.execute(delete(Token).where(_is(token, TokenKind.SESSION)))
+        session.execute(delete(Token).where(tokens.matches(token, TokenKind.SESSION)))
 
 
-def user_of(database: Database, token: str, kind: TokenKind) -> User | None:
+def confirm(database: Database, user: User, password: str, address: str) -> None:
+    if _verified(database, user.name, password, address) is None:
+        raise Forbidden("The current password is wrong.")
+
+
+def change_password(database: Database, user: User, password: str) -> str:
+    """Ends the user's sessions, and returns a new one."""
+    password_hash = _hasher.hash(password)
     with database.transaction() as session:
-        return session.scalar(select(User).join(Token).where(_is(token, kind)))
+        return _set_password(session, session.get_one(User, user.id), password_hash)
+
+
+def change_email(database: Database, user: User, email: str | None) -> User:
+    with database.transaction() as session:
+        (stored := session.get_one(User, user.id)).email = email
+        audit.record(session, user, Action.ACCOUNT, None, "changed their e-mail address")
+    return stored
+
+
+def mail_reset_link(database: Database, name: str) -> None:
+    """Silent whatever the outcome, so that it tells nobody which names exist."""
+    with database.transaction() as session:
+        user = members.named(session, name)
+        if not (database.settings.smtp_url and user and user.email and not user.disabled):
+            return
+        token = tokens.issue(session, TokenKind.SETUP, user, _RESET_SECONDS)
+    link = database.settings.link(f"/setup/{token}")
+    text = f"Open this within an hour to choose a new password, or ignore this message:\n\n{link}"
+    send_mail(database.settings, user.email, "Your ELMscreen password", text)
 
 
 def create_api_token(database: Database, name: str | None) -> str:
     """For the named user or the first administrator, who is created if there is no user yet."""
     with database.transaction() as session:
-        user = _administrator(session)
+        user = members.first_administrator(session)
         if user is None:
-            user = _new_administrator(session, name or DEFAULT_NAME)
-        elif name and (user := _named(session, name)) is None:
-            raise InputError(
-                Problem(f"There is no user {name}.", "Check the name, or leave it out.")
-            )
-        return _issue(session, TokenKind.API, user)
+            user = members.add(session, name or DEFAULT_NAME, is_admin=True)
+        elif name:
+            user = members.required(session, name)
+    return tokens.create(database, user, "Made by the command")

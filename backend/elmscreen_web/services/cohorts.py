@@ -6,25 +6,20 @@ from typing import Any
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from elmscreen.problems import InputError, Problem
+from elmscreen.problems import InputError, Problem, counted
 from elmscreen.reading import limits
 from elmscreen.reading.options import parse_options
-from elmscreen_store import blobs, queue
+from elmscreen_store import blobs, jobs
 from elmscreen_store.blobs import NewBlob
 from elmscreen_store.database import Database
-from elmscreen_store.models import Blob, Cohort, CohortStatus, Origin, Role, User
+from elmscreen_store.models import Action, Blob, Cohort, CohortStatus, Origin, Role, User
 from elmscreen_store.wake import wake
-from elmscreen_web.services import access
+from elmscreen_web.services import access, audit
 from elmscreen_web.services.errors import NotFound, WrongState
+from elmscreen_web.services.paging import Page, Window
 
 EXAMPLE_NAME = "Synthetic example"
 _UPLOADS = (Role.FILE, Role.LABELS)
-
-
-def locked(session: Session, user: User, cohort_id: str) -> Cohort:
-    """The cohort as it is now, and as it stays until the transaction ends."""
-    queue.lock(session, Cohort, access.cohort(session, user, cohort_id).id)
-    return access.cohort(session, user, cohort_id)
 
 
 def require_ready(cohort: Cohort) -> int:
@@ -49,7 +44,7 @@ def _new(
     return cohort
 
 
-def _store(session: Session, cohort: Cohort, uploads: Sequence[NewBlob]) -> None:
+def _store(session: Session, user: User, cohort: Cohort, uploads: Sequence[NewBlob]) -> None:
     """An upload replaces an earlier one of its name, so a request may safely be repeated."""
     own = (Blob.cohort_id == cohort.id, Blob.role.in_(_UPLOADS))
     names = [upload.name for upload in uploads]
@@ -59,9 +54,12 @@ def _store(session: Session, cohort: Cohort, uploads: Sequence[NewBlob]) -> None
         )
     n_files, n_bytes = session.execute(select(func.count(), func.sum(Blob.size)).where(*own)).one()
     limits.check(n_files + len(uploads), limits.MOST_FILES, "the number of files")
-    n_bytes = int(n_bytes or 0) + sum(upload.size for upload in uploads)
-    limits.check(n_bytes, limits.MOST_UPLOAD_BYTES, "the size of the upload")
+    added = sum(upload.size for upload in uploads)
+    limits.check(int(n_bytes or 0) + added, limits.MOST_UPLOAD_BYTES, "the size of the upload")
     blobs.put(session, cohort.id, uploads)
+    if uploads:
+        detail = f"{counted(len(uploads), 'file')}, {counted(added, 'byte')}"
+        audit.record(session, user, Action.UPLOAD, cohort.id, detail)
     for upload in uploads:
         if upload.role == Role.LABELS:
             cohort.options = cohort.options | {"labels": upload.name}
@@ -81,9 +79,9 @@ def create(
     with database.transaction() as session:
         name = name or (uploads[0].name.partition("/")[0] if uploads else "Unnamed cohort")
         cohort = _new(session, user, name, Origin.UPLOAD, options)
-        _store(session, cohort, uploads)
+        _store(session, user, cohort, uploads)
         if read:
-            queue.queue_reading(session, cohort)
+            jobs.queue_reading(session, cohort)
     wake(database)
     return get(database, user, cohort.id)
 
@@ -91,7 +89,7 @@ def create(
 def create_example(database: Database, user: User) -> Cohort:
     with database.transaction() as session:
         cohort = _new(session, user, EXAMPLE_NAME, Origin.EXAMPLE, {})
-        queue.queue_reading(session, cohort)
+        jobs.queue_reading(session, cohort)
     wake(database)
     return get(database, user, cohort.id)
 
@@ -101,29 +99,34 @@ def create_join(
 ) -> Cohort:
     """The new cohort has its own copy of the data, and outlives the ones it was made from."""
     with database.transaction() as session:
-        parts = {part_id: locked(session, user, part_id) for part_id in sorted(set(cohort_ids))}
+        parts = {
+            part_id: access.own_cohort(session, user, part_id)
+            for part_id in sorted(set(cohort_ids))
+        }
         if len(parts) < len(cohort_ids):
             raise InputError(Problem("A cohort cannot be joined to itself.", "Choose two cohorts."))
         name = name or " + ".join(parts[part_id].name for part_id in cohort_ids)
         cohort = _new(session, user, name, Origin.JOIN, options)
         for part_id in cohort_ids:
             blobs.copy(session, require_ready(parts[part_id]), cohort.id, Role.PART)
-        queue.queue_reading(session, cohort)
+        audit.record(session, user, Action.UPLOAD, cohort.id, f"joined {', '.join(cohort_ids)}")
+        jobs.queue_reading(session, cohort)
     wake(database)
     return get(database, user, cohort.id)
 
 
 def _open_for_files(session: Session, user: User, cohort_id: str) -> Cohort:
-    cohort = locked(session, user, cohort_id)
+    cohort = access.own_cohort(session, user, cohort_id)
     if cohort.origin != Origin.UPLOAD:
         raise WrongState("This cohort was not uploaded, so it has no files to change.")
-    queue.withdraw_reading(session, cohort, CohortStatus.UPLOADING)
+    jobs.withdraw_reading(session, cohort, CohortStatus.UPLOADING)
     return cohort
 
 
 def add_files(database: Database, user: User, cohort_id: str, uploads: Sequence[NewBlob]) -> Cohort:
     with database.transaction() as session:
-        _store(session, cohort := _open_for_files(session, user, cohort_id), uploads)
+        cohort = _open_for_files(session, user, cohort_id)
+        _store(session, user, cohort, uploads)
     return cohort
 
 
@@ -134,6 +137,7 @@ def remove_file(database: Database, user: User, cohort_id: str, name: str) -> Co
         if not session.connection().execute(delete(Blob).where(*which)).rowcount:
             raise NotFound("The cohort has no such file.")
         cohort.options = {key: value for key, value in cohort.options.items() if value != name}
+        audit.record(session, user, Action.DELETE, cohort.id, "one file")
     return cohort
 
 
@@ -149,11 +153,11 @@ def read_again(
 ) -> Cohort:
     """``options`` are laid over the earlier ones, and None takes one back."""
     with database.transaction() as session:
-        cohort = locked(session, user, cohort_id)
+        cohort = access.own_cohort(session, user, cohort_id)
         changed = parse_options(options)
         kept = {name: value for name, value in cohort.options.items() if name not in options}
         cohort.options = parse_options(kept | changed.model_dump(exclude_unset=True)).given()
-        queue.queue_reading(session, cohort)
+        jobs.queue_reading(session, cohort)
     wake(database)
     return cohort
 
@@ -169,13 +173,16 @@ def review(database: Database, user: User, cohort_id: str) -> dict[str, Any]:
         return cohort.review or {}
 
 
-def newest(database: Database, user: User, limit: int, offset: int = 0) -> list[Cohort]:
+def newest(database: Database, user: User, window: Window) -> Page[Cohort]:
     query = access.cohorts_of(user).order_by(Cohort.created_at.desc(), Cohort.id)
     with database.transaction() as session:
-        return list(session.scalars(query.limit(limit).offset(offset)))
+        return window.of(session, query)
 
 
 def remove(database: Database, user: User, cohort_id: str) -> None:
     """With its files, runs and results."""
     with database.transaction() as session:
-        session.execute(delete(Cohort).where(Cohort.id == locked(session, user, cohort_id).id))
+        access.own_cohort(session, user, cohort_id)
+        session.execute(delete(Cohort).where(Cohort.id == cohort_id))
+        audit.record(session, user, Action.DELETE, cohort_id, "the cohort and its runs")
+    database.forget_deleted()

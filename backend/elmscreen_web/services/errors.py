@@ -1,8 +1,13 @@
-"""Refusals other than bad input, which is `elmscreen.problems.InputError`."""
+"""Refusals that have an HTTP status of their own."""
+
+from elmscreen.problems import InputError, Problem
 
 
-class Refusal(Exception):
+class Refusal(InputError):
     status = 400
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(Problem(cause))
 
 
 class NotSignedIn(Refusal):
@@ -19,3 +24,7 @@ class NotFound(Refusal):
 
 class WrongState(Refusal):
     status = 409
+
+
+class TooOften(Refusal):
+    status = 429

@@ -1,76 +1,131 @@
-"""Starting, cancelling and reading runs."""
+"""Starting, steering and listing runs. ``key`` is a client's idempotency key."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
+from sqlalchemy import delete, select
+from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from elmscreen.result import PREDICTION, Table, masks_npz, summary_json, table_csv
-from elmscreen.runs import RunSpec, specify_run
-from elmscreen_store import queue, results
+from elmscreen.result import PREDICTION
+from elmscreen.runs import RunSpec, check_memory, specify_run
+from elmscreen_store import jobs, results, workers
 from elmscreen_store.database import Database
-from elmscreen_store.models import Blob, Run, RunStatus, Unit, UnitKind, User
+from elmscreen_store.models import ACTIVE_RUN, Action, Blob, Run, RunStatus, User
 from elmscreen_store.wake import wake
-from elmscreen_web.report import standalone_report
-from elmscreen_web.services import access, cohorts
-from elmscreen_web.services.errors import NotFound, WrongState
+from elmscreen_web.services import access, audit, cohorts
+from elmscreen_web.services.errors import WrongState
+from elmscreen_web.services.paging import Page, Window
 
 
-def _queue(session: Session, run: Run) -> Run:
-    session.add(run)
-    session.flush()
-    session.add(Unit(kind=UnitKind.ADVANCE, run_id=run.id))
-    return run
+@dataclass(frozen=True)
+class Estimate:
+    seconds: float
+    """If the run has the workers to itself; with none running, on one core."""
+    core_seconds: float
+    memory: int
+    """Bytes, for each worker process."""
+    n_workers: int
+    device: str
+
+
+def _specify(session: Session, data_id: int, request: RunSpec) -> tuple[RunSpec, Estimate]:
+    description, alive = session.get_one(Blob, data_id).description or {}, workers.alive(session)
+    spec = specify_run(description, request.method, request.preset, request.seed, request.settings)
+    costs, device = spec.costs(description), spec.settings["device"]
+    memory, suited = costs.peak_bytes, workers.suited(alive, device)
+    if suited:
+        check_memory(memory, max(worker.memory for worker in suited), "the largest worker")
+    slots = sum(min(worker.slots, worker.memory // memory) for worker in suited)
+    seconds = costs.total * workers.pace(session, device)
+    # Stages follow each other, so more workers do little for a short run.
+    return spec, Estimate(
+        max(seconds / max(slots, 1), min(seconds, 10)), seconds, memory, slots, device
+    )
+
+
+def _new(session: Session, data_id: int, request: RunSpec, **values: Any) -> Run:
+    spec, expected = _specify(session, data_id, request)
+    return Run(data_id=data_id, memory=expected.memory, **vars(spec), **values)
+
+
+def _start(database: Database, user: User, key: str | None, make: Callable[[Session], Run]) -> Run:
+    """A request that is repeated with its key gets the run that the first one started."""
+    earlier = select(Run).where(Run.owner_id == user.id, Run.request_key == key)
+    try:
+        with database.transaction() as session:
+            run = make(session)
+            run.owner_id, run.request_key = user.id, key
+            session.add(run)
+            session.flush()
+            if run.method != PREDICTION and (source := run.source_id):
+                results.reuse_units(session, run, session.get_one(Run, source))
+            jobs.log(session, run, "Queued.")
+            jobs.advance_if_idle(session, run)
+    except IntegrityError:
+        with database.transaction() as session:
+            if key is None or (first := session.scalar(earlier)) is None:
+                raise
+        if (first.cohort_id, first.source_id, first.spec) != (
+            run.cohort_id,
+            run.source_id,
+            run.spec,
+        ):
+            raise WrongState("This Idempotency-Key was used for another request.") from None
+        return get(database, user, first.id)
+    wake(database)
+    return get(database, user, run.id)
+
+
+def estimate(database: Database, user: User, cohort_id: str, request: RunSpec) -> Estimate:
+    with database.transaction() as session:
+        data_id = cohorts.require_ready(access.cohort(session, user, cohort_id))
+        return _specify(session, data_id, request)[1]
 
 
 def create(
-    database: Database,
-    user: User,
-    cohort_id: str,
-    method: str,
-    preset: str,
-    seed: int,
-    settings: Mapping[str, Any],
+    database: Database, user: User, key: str | None, cohort_id: str, request: RunSpec
 ) -> Run:
-    with database.transaction() as session:
-        cohort = cohorts.locked(session, user, cohort_id)
-        data_id = cohorts.require_ready(cohort)
-        spec = specify_run(cohort.description or {}, method, preset, seed, settings)
-        run = Run(cohort_id=cohort.id, owner_id=user.id, data_id=data_id, **vars(spec))
-        _queue(session, run)
-    wake(database)
-    return get(database, user, run.id)
+    def make(session: Session) -> Run:
+        data_id = cohorts.require_ready(access.locked_cohort(session, user, cohort_id))
+        return _new(session, data_id, request, cohort_id=cohort_id)
+
+    return _start(database, user, key, make)
 
 
 def copy(
-    database: Database, user: User, run_id: str, seed: int | None, settings: Mapping[str, Any]
+    database: Database,
+    user: User,
+    key: str | None,
+    run_id: str,
+    seed: int | None,
+    settings: Mapping[str, Any],
 ) -> Run:
     """A run of the same data with these changes, which starts from the units that still hold."""
-    with database.transaction() as session:
+
+    def make(session: Session) -> Run:
+        access.locked_cohort(session, user, access.run(session, user, run_id).cohort_id)
         source = _screening(access.run(session, user, run_id))
-        cohorts.locked(session, user, source.cohort_id)
-        description = session.get_one(Blob, source.data_id).description or {}
-        seed = source.seed if seed is None else seed
-        spec = specify_run(
-            description, source.method, source.preset, seed, {**source.settings, **settings}
-        )
-        same = {"cohort_id": source.cohort_id, "data_id": source.data_id, "source_id": source.id}
-        run = _queue(session, Run(owner_id=user.id, **same, **vars(spec)))
-        results.reuse_units(session, run, source)
-    wake(database)
-    return get(database, user, run.id)
+        own_seed = source.seed if seed is None else seed
+        request = replace(source.spec, seed=own_seed, settings={**source.settings, **settings})
+        return _new(session, source.data_id, request, cohort_id=source.cohort_id, source_id=run_id)
+
+    return _start(database, user, key, make)
 
 
-def predict(database: Database, user: User, run_id: str, cohort_id: str, ids_are_new: bool) -> Run:
-    """The prediction belongs to the new cohort, and has its own copy of the model."""
-    with database.transaction() as session:
-        cohort = cohorts.locked(session, user, cohort_id)
-        source = _screening(_with_result(session, user, run_id))
+def predict(
+    database: Database, user: User, key: str | None, run_id: str, cohort_id: str, ids_are_new: bool
+) -> Run:
+    """The prediction belongs to the new cohort."""
+
+    def make(session: Session) -> Run:
+        data_id = cohorts.require_ready(access.locked_cohort(session, user, cohort_id))
+        source = _screening(with_result(session, user, run_id))
         spec = RunSpec(PREDICTION, source.preset, source.seed, {"ids_are_new": ids_are_new})
-        own = {"cohort_id": cohort.id, "data_id": cohorts.require_ready(cohort), **vars(spec)}
-        run = _queue(session, Run(owner_id=user.id, source_id=source.id, model=source.model, **own))
-    wake(database)
-    return get(database, user, run.id)
+        return Run(cohort_id=cohort_id, data_id=data_id, source_id=run_id, **vars(spec))
+
+    return _start(database, user, key, make)
 
 
 def _screening(run: Run) -> Run:
@@ -79,58 +134,63 @@ def _screening(run: Run) -> Run:
     return run
 
 
+def with_result(session: Session, user: User, run_id: str) -> Run:
+    if not (run := access.run(session, user, run_id)).has_result:
+        raise WrongState(f"The run has no result: its status is {run.status}.")
+    return run
+
+
+def explained(session: Session, runs: list[Run]) -> list[Run]:
+    """With ``waits_for`` set where no worker can take a run."""
+    if any(run.status in ACTIVE_RUN for run in runs):
+        alive = workers.alive(session)
+        for run in runs:
+            run.waits_for = workers.obstacle(alive, run)
+    return runs
+
+
 def get(database: Database, user: User, run_id: str) -> Run:
     with database.transaction() as session:
-        return access.run(session, user, run_id)
+        return explained(session, [access.run(session, user, run_id)])[0]
 
 
 def newest(
-    database: Database, user: User, limit: int, offset: int = 0, cohort_id: str | None = None
-) -> list[Run]:
-    query = access.runs_of(user).order_by(Run.created_at.desc(), Run.id).limit(limit).offset(offset)
+    database: Database,
+    user: User,
+    window: Window,
+    cohort_id: str | None = None,
+    *,
+    waiting: bool = False,
+) -> Page[Run]:
+    """``waiting``: only the runs that the user started and that have not ended."""
+    query = access.runs_of(user).order_by(Run.created_at.desc(), Run.id)
+    if waiting:
+        query = query.where(Run.owner_id == user.id, Run.status.in_(ACTIVE_RUN))
     with database.transaction() as session:
         if cohort_id is not None:
             query = query.where(Run.cohort_id == access.cohort(session, user, cohort_id).id)
-        return list(session.scalars(query))
+        explained(session, (page := window.of(session, query)).items)
+        return page
 
 
 def cancel(database: Database, user: User, run_id: str) -> Run:
     """A run that has already ended is returned as it is."""
     with database.transaction() as session:
-        queue.end_run(session, access.run(session, user, run_id).id, RunStatus.CANCELLED)
-        return access.run(session, user, run_id)
+        jobs.end_run(session, access.own_run(session, user, run_id).id, RunStatus.CANCELLED)
+    return get(database, user, run_id)
 
 
-def _with_result(session: Session, user: User, run_id: str) -> Run:
-    run = access.run(session, user, run_id)
-    if not run.has_result:
-        raise WrongState(f"The run has no result: its status is {run.status}.")
-    return run
-
-
-def tables(database: Database, user: User, run_id: str) -> dict[str, Table]:
+def resume(database: Database, user: User, run_id: str) -> Run:
+    """A run that was not cancelled and has not failed is returned as it is."""
     with database.transaction() as session:
-        return results.load_tables(session, _with_result(session, user, run_id).id)
+        jobs.resume_run(session, access.own_run(session, user, run_id).id)
+    wake(database)
+    return get(database, user, run_id)
 
 
-def file(database: Database, user: User, run_id: str, name: str) -> bytes:
-    """One of the files that ``elmscreen run --out`` writes."""
+def remove(database: Database, user: User, run_id: str) -> None:
     with database.transaction() as session:
-        run = _with_result(session, user, run_id)
-        summary = run.summary or {}
-        if not summary["complete"]:
-            raise WrongState(f"The run's files are not complete: its status is {run.status}.")
-        if name == "summary.json":
-            return summary_json(summary)
-        if name == "model.npz":
-            return run.model or b""
-        if name == "report.html":
-            return standalone_report(run.cohort.name, summary, results.load_tables(session, run.id))
-        if name == "masks.npz" and run.method != PREDICTION:
-            features = results.load_tables(session, run.id, "features")["features"]
-            return masks_npz(results.load_masks(session, run.id, summary["n_features"]), features)
-        table = name.removesuffix(".csv")
-        if table != name and table.isidentifier():
-            for found in results.load_tables(session, run.id, table).values():
-                return table_csv(found)
-    raise NotFound("The run has no such file.")
+        run = access.own_run(session, user, run_id)
+        session.execute(delete(Run).where(Run.id == run.id))
+        audit.record(session, user, Action.DELETE, run.cohort_id, f"run {run.id}")
+    database.forget_deleted()

@@ -19,6 +19,7 @@ import numpy as np
 from elmscreen import __version__, tangent
 from elmscreen.arrays import Array, Arrays, json_array, json_value, pack
 from elmscreen.cohort import Cohort
+from elmscreen.costs import Costs
 from elmscreen.elm.network import Network
 from elmscreen.evaluation import baselines, features, significance, stability, summary
 from elmscreen.evaluation.metrics import FALSE_POSITIVE_RATES, roc_curve
@@ -33,8 +34,10 @@ from elmscreen.settings import Design, MethodSettings
 from elmscreen.subjects import Subjects
 
 S = TypeVar("S", bound=MethodSettings)
+C = TypeVar("C", bound=Costs[Any])
 
 UNIT_SECONDS = 5
+_SHOWN_SO_FAR = 15
 
 
 @dataclass(frozen=True)
@@ -56,20 +59,21 @@ def batches(numbers: Sequence[int], cost: float, most: int = 1000) -> Iterator[t
             yield first, min(first + size, run[-1] + 1)
 
 
-class HeldOutPlan(ABC, Generic[S]):
+class HeldOutPlan(ABC, Generic[S, C]):
     method: ClassVar[str]
+    costs_class: type[C]
+    reported_units: ClassVar[str]
+    """Starts the keys of the units that the reported weights come from."""
 
     def __init__(self, cohort: Cohort, settings: S, design: Design, seed: int, preset: str) -> None:
         self.settings, self.design, self.seed, self.preset = settings, design, seed, preset
         self.study = Study(cohort, design, seed)
         self.splits = self.splits_of(self.study)
+        size = len(self.study.subjects), len(cohort.features), cohort.tangent_regions
+        self.costs = self.costs_class(*size, settings, design)
 
     def splits_of(self, study: Study) -> list[Split]:
         return [Split(np.arange(len(study.subjects)), np.arange(0)), *study.folds]
-
-    @property
-    @abstractmethod
-    def screening_cost(self) -> float: ...
 
     @abstractmethod
     def screen(self, sample: Sample, report: Report) -> Selection:
@@ -104,41 +108,47 @@ class HeldOutPlan(ABC, Generic[S]):
     def own_results(self, results: Results) -> tuple[dict[str, Any], dict[str, Table]]:
         """Entries of the summary, and tables or further columns of the shared ones."""
 
-    @property
-    def fit_cost(self) -> float:
-        n_subjects, n_hidden = len(self.study.subjects), self.settings.elm.n_hidden
-        return 0.005 + n_subjects * n_hidden * min(n_subjects, n_hidden) * 2e-10
-
-    @property
-    def _tangent_cost(self) -> float:
-        size = self.study.cohort.tangent_regions
-        return 2 + len(self.study.subjects) * size**3 * 2e-8 if size else 0
-
     def next_stage(self, results: Results) -> Stage:
-        numbers = range(len(self.splits))
-        cost = 0.3 + 20 * self.fit_cost + self.study.cohort.X.size * 1e-6
-        folds = [Unit(f"fold/{s}", cost) for s in numbers[1:]]
-        tangents = [Unit(f"tangent/{s}", self._tangent_cost) for s in numbers if self._tangent_cost]
+        numbers, costs = range(len(self.splits)), self.costs
+        folds = [Unit(f"fold/{s}", costs.fold) for s in numbers[1:]]
         screenings = self.screening_stage(results)
-        stages = [
-            [unit for unit in units if unit.key not in results]
-            for units in (
-                tangents,
-                screenings.units,
-                [*self.paper_units(), Unit("model", cost / 10), *folds],
-                [*self.late_units(results), *self._permutation_units(results)],
-            )
-        ]
-        for index, units in enumerate(stages):
+        stages = {
+            "Fitting the tangent space": [
+                Unit(f"tangent/{s}", costs.tangent) for s in numbers if costs.tangent
+            ],
+            "Screening": screenings.units,
+            "Testing on held-out subjects": [
+                *self.paper_units(),
+                Unit("model", costs.fold / 10),
+                *folds,
+            ],
+            "Comparing and permuting": [
+                *self.late_units(results),
+                *self._permutation_units(results),
+            ],
+        }
+        left = [[unit for unit in units if unit.key not in results] for units in stages.values()]
+        for index, (title, units) in enumerate(zip(stages, left, strict=True)):
             if units:
-                later = sum(unit.cost for rest in stages[index + 1 :] for unit in rest)
-                return Stage(units, later + screenings.later_cost, preview=units is stages[-1])
+                later = sum(unit.cost for rest in left[index + 1 :] for unit in rest)
+                return Stage(units, later + screenings.later_cost, title, units is left[-1])
         return Stage([])
+
+    def weights_so_far(self, key: str, results: Results) -> dict[str, Any] | None:
+        if not key.startswith(self.reported_units):
+            return None
+        selection = self.selection(results, 0)
+        best = np.argsort(selection.ranks)[:_SHOWN_SO_FAR]
+        return {
+            "n_rounds": len(selection.masks),
+            "features": [self.study.cohort.features[index] for index in best],
+            "weights": selection.weights[best].tolist(),
+        }
 
     def _permutation_units(self, results: Results) -> list[Unit]:
         done = {job for _, jobs in self._permuted_units(results) for job in jobs}
         wanted = [j for j in range(self.design.n_permutations * len(self.splits)) if j not in done]
-        cost = self.screening_cost + self.fit_cost + self._tangent_cost
+        cost = self.costs.permuted
         return [Unit(f"permuted/{a}/{b}", (b - a) * cost) for a, b in batches(wanted, cost)]
 
     def _permuted_units(self, results: Results) -> Iterator[tuple[str, range]]:

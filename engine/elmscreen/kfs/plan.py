@@ -15,8 +15,9 @@ from elmscreen.arrays import Array, Arrays
 from elmscreen.evaluation.plan import HeldOutPlan, Sample, batches
 from elmscreen.evaluation.study import Split, Study
 from elmscreen.kfs import protocol, tables
-from elmscreen.kfs.screening import TYPICAL_ROUNDS, Screening, rounds_wanted, select
-from elmscreen.kfs.settings import KfsSettings
+from elmscreen.kfs.costs import KfsCosts
+from elmscreen.kfs.screening import Screening, rounds_wanted, select
+from elmscreen.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 from elmscreen.plan import Report, Results, Stage, Unit
 from elmscreen.preprocessing import Preprocessor
 from elmscreen.reproducibility import Purpose, stream
@@ -39,35 +40,19 @@ def _rounds_done(results: Results, screening: int) -> set[int]:
     return {number for *_, first, end in keys for number in range(int(first), int(end))}
 
 
-class KfsPlan(HeldOutPlan[KfsSettings]):
-    method = "kfs"
+class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
+    method, costs_class, reported_units = "kfs", KfsCosts, "rounds/0/"
 
     def splits_of(self, study: Study) -> list[Split]:
         """The paper keeps a tenth of its subjects out of screening."""
         tenth = study.subjects.folds(10, stream(self.seed, Purpose.TEST_TENTH)) == 0
         return [Split.holding_out(tenth & (self.preset == "paper"), study.subjects), *study.folds]
 
-    @property
-    def _round_cost(self) -> float:
-        n_subjects, n_features = self.study.cohort.X.shape
-        n_subjects = min(n_subjects, self.settings.round_people or n_subjects)
-        return float(0.02 + n_subjects * self.settings.n_hidden * (n_features + 1500) * 7e-11)
-
-    @property
-    def _focus_cost(self) -> float:
-        n_subjects, n_features = self.study.cohort.X.shape
-        steps = self.settings.focus_steps
-        return float(0.01 + steps * min(n_subjects, 400) ** 2 * (n_features + 2000) * 4e-10)
-
-    @property
-    def screening_cost(self) -> float:
-        return self._focus_cost + (self.settings.n_rounds or TYPICAL_ROUNDS) * self._round_cost
-
     def screening_stage(self, results: Results) -> Stage:
-        settings, cost = self.settings, self._round_cost
+        settings, cost = self.settings, self.costs.round
         if any(f"focus/{s}" not in results for s in range(len(self.splits))):
-            focus = [Unit(f"focus/{s}", self._focus_cost) for s in range(len(self.splits))]
-            return Stage(focus, len(focus) * (self.screening_cost - self._focus_cost))
+            focus = [Unit(f"focus/{s}", self.costs.focus) for s in range(len(self.splits))]
+            return Stage(focus, len(focus) * (self.costs.screening - self.costs.focus))
         units, later = [], 0.0
         for s in range(len(self.splits)):
             done = _rounds_done(results, s)
@@ -87,7 +72,7 @@ class KfsPlan(HeldOutPlan[KfsSettings]):
         return Stage(units, later)
 
     def paper_units(self) -> list[Unit]:
-        return [Unit("protocol", 1 + 20 * self.fit_cost)]
+        return [Unit("protocol", self.costs.extras)]
 
     def compute_own(self, key: list[str], results: Results, report: Report) -> Arrays:
         match key:

@@ -12,7 +12,7 @@ from elmscreen.elm.network import draw_layer, linked
 from elmscreen.kfs.candidates import accuracy, draw_halves, solve_halves
 from elmscreen.kfs.focus import focus_gains
 from elmscreen.kfs.round import Round, run_round
-from elmscreen.kfs.settings import KfsSettings
+from elmscreen.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 from elmscreen.reproducibility import Purpose, stream
 from elmscreen.selection import Selection, standardised
 from elmscreen.subjects import Subjects
@@ -20,7 +20,6 @@ from elmscreen.subjects import Subjects
 Pulse: TypeAlias = Callable[[], None]
 
 PATIENCE = 3
-TYPICAL_ROUNDS = 12
 _UNION_SPLITS = 100
 
 

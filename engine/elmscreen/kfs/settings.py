@@ -5,6 +5,9 @@ from typing import Literal
 
 from elmscreen.settings import MethodSettings
 
+TYPICAL_ROUNDS = 12
+"""Under the paper's stopping rule."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class KfsSettings(MethodSettings):

@@ -23,22 +23,14 @@ from elmscreen.reproducibility import Purpose, stream
 from elmscreen.result import OPTIMISTIC, Table
 from elmscreen.selection import Selection
 from elmscreen.sfs import protocol, search, tables
+from elmscreen.sfs.costs import TYPICAL_SVM_ROWS, SfsCosts
 from elmscreen.sfs.narrow import NarrowElm
-from elmscreen.sfs.settings import PRESETS, SfsSettings
+from elmscreen.sfs.settings import PRESETS, SVM_PEOPLE, SfsSettings
 from elmscreen.svm.grid import KINDS
 
 
-class SfsPlan(HeldOutPlan[SfsSettings]):
-    method = "sfs"
-
-    @property
-    def screening_cost(self) -> float:
-        settings, (n_subjects, n_features) = self.settings, self.study.cohort.X.shape
-        n_subsets = (settings.n_candidates or 30) * (
-            8 if settings.patience else (settings.n_candidates or 30) / 2
-        )
-        per_subject = n_subsets * settings.n_hidden**2 * 3e-10 + n_features * 1e-8
-        return float(settings.n_rounds * (0.002 + settings.round_share * n_subjects * per_subject))
+class SfsPlan(HeldOutPlan[SfsSettings, SfsCosts]):
+    method, costs_class, reported_units = "sfs", SfsCosts, "screen/0"
 
     @property
     def _compares(self) -> bool:
@@ -54,21 +46,16 @@ class SfsPlan(HeldOutPlan[SfsSettings]):
         return [size for size in self._sample_sizes if size <= fewest]
 
     def screening_stage(self, results: Results) -> Stage:
-        return Stage([Unit(f"screen/{s}", self.screening_cost) for s in range(len(self.splits))])
+        return Stage([Unit(f"screen/{s}", self.costs.screening) for s in range(len(self.splits))])
 
     def paper_units(self) -> list[Unit]:
-        return [Unit("paper", 1 + len(self.study.subjects) / 300)]
+        return [Unit("paper", self.costs.paper)]
 
     def late_units(self, results: Results) -> list[Unit]:
         if not self._compares:
             return []
-        n_people = self.study.subjects.n_people
-        cost = (
-            0.03
-            + (min(n_people, protocol.GRID_PEOPLE) / 300) ** 2
-            + (min(n_people, protocol.SVM_PEOPLE) / 1500) ** 2
-        )
-        n_rows = len(self._svm_rows(results["paper"])) if "paper" in results else 70
+        cost = self.costs.svms
+        n_rows = len(self._svm_rows(results["paper"])) if "paper" in results else TYPICAL_SVM_ROWS
         return [Unit(f"svm/{s}", cost) for s in range(1, len(self.splits))] + [
             Unit(f"paper_svm/{a}/{b}", (b - a) * cost) for a, b in batches(range(n_rows), cost, 20)
         ]
@@ -84,7 +71,7 @@ class SfsPlan(HeldOutPlan[SfsSettings]):
         return [
             *(("prefixes", size) for size in protocol.svm_sizes(paper["ranking"].size, dense)),
             *(("path", size) for size in sorted(path)),
-            *(("sample_sizes", n) for n in self._sample_sizes if n <= protocol.SVM_PEOPLE),
+            *(("sample_sizes", n) for n in self._sample_sizes if n <= SVM_PEOPLE),
         ]
 
     def compute_own(self, key: list[str], results: Results, report: Report) -> Arrays:
@@ -129,7 +116,7 @@ class SfsPlan(HeldOutPlan[SfsSettings]):
             report(index / len(KINDS))
             rng = stream(self.seed, Purpose.SVM, s)
             svm, _ = protocol.tuned_svm(kind, train, sample.subjects, balanced, rng)
-            rows = sample.subjects.part(protocol.SVM_PEOPLE, rng)
+            rows = sample.subjects.part(SVM_PEOPLE, rng)
             own, X = sample.subjects[rows], np.vstack([train[rows], test])
             found[kind] = svm.scores(X, own, own.worth(balanced), [np.arange(rows.size)])[
                 0, rows.size :

@@ -6,6 +6,7 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.sfs.narrow import NarrowElm
+from elmscreen.sfs.settings import GRID_PEOPLE, SVM_PEOPLE
 from elmscreen.subjects import Subjects, decide
 from elmscreen.svm.grid import Svm, grid_search
 
@@ -13,8 +14,6 @@ N_PERMUTATIONS = 10_000
 MOST_PREFIXES = 500
 LEAVE_ONE_OUT_PEOPLE = 200
 """Above this, SVMs are tested by 10-fold, and at fewer subset sizes."""
-GRID_PEOPLE = 300
-SVM_PEOPLE = 1500
 _PERMUTED_CELLS = 2_000_000
 
 

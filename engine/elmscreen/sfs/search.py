@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
@@ -58,6 +59,24 @@ class _Unexplained:
             self._basis = np.vstack([self._basis, direction])
 
 
+def _interacting_pair(columns: Array, elm: NarrowElm) -> list[int]:
+    """Two features whose product predicts the target, even allowing for all the pairs; or none.
+
+    Neither need gain anything alone, so adding one feature at a time would pass them by.
+    """
+    weights = elm.worth / elm.worth.sum()
+    centred = (columns - (columns @ weights)[:, None]).astype(np.float32)
+    squares, best, pair = np.square(centred), 0.0, (0, 0)
+    for goal in ((elm.goal - weights @ elm.goal).T * elm.worth).astype(np.float32):
+        spread = squares * np.abs(goal)
+        z_squared = np.square((centred * goal) @ centred.T) / (spread @ spread.T + 1e-30)
+        np.fill_diagonal(z_squared, 0)
+        if z_squared.max() > best:
+            best, pair = z_squared.max(), divmod(int(z_squared.argmax()), len(columns))
+    n_tests = max(1, len(columns) * (len(columns) - 1) // 2 * elm.goal.shape[1])
+    return sorted(pair) if best > NormalDist().inv_cdf(0.025 / n_tests) ** 2 else []
+
+
 def forward_path(
     X: Array,
     subjects: Subjects,
@@ -73,12 +92,14 @@ def forward_path(
     pool = ranking[: max(_POOL, n_candidates) if settings.rerank else n_candidates]
     columns, weights, base = elm.columns(pool), elm.weights(pool), elm.base(pool[:0])
     unexplained = _Unexplained(columns, elm) if settings.rerank else None
-    left = np.arange(pool.size)
+    left, first = np.arange(pool.size), _interacting_pair(columns, elm) if settings.rerank else []
     steps: list[int] = []
     merits: list[float] = []
     while left.size and not (unexplained and len(steps) == _MOST_RERANKED_STEPS):
         pulse()
         tried = left[best_first(unexplained.scores()[left])[:n_candidates]] if unexplained else left
+        if first:
+            tried = np.array([first.pop(0)])
         merit = elm.merit(elm.with_each(base, len(steps), columns[tried], weights[tried]))
         best = tried[merit.argmax()]
         steps.append(pool[best])

@@ -9,6 +9,8 @@ from elmscreen.settings import MethodSettings
 
 MOST_CANDIDATES = 500
 MOST_SEARCH_NODES = 500
+GRID_PEOPLE, SVM_PEOPLE = 300, 1500
+"""The most that an SVM is tuned on, and fitted on."""
 
 
 @dataclass(frozen=True, kw_only=True)

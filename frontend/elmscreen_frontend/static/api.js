@@ -24,11 +24,7 @@ export async function attempt(place, action) {
   try {
     await action();
   } catch (error) {
-    const alert = Object.assign(document.createElement("p"), {
-      className: "notice error",
-      role: "alert",
-      textContent: error.message,
-    });
+    const alert = element("p", { className: "notice error", role: "alert" }, error.message);
     place.append(alert);
     alert.scrollIntoView({ block: "nearest" });
   } finally {
@@ -44,3 +40,33 @@ export function onSubmit(form, action) {
 }
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// A field "a.b" goes into the object a, and "a[]" into the list a. Empty fields are left out.
+export function bodyOf(form) {
+  const body = {};
+  for (const [name, text] of new FormData(form)) {
+    if (text === "") continue;
+    const value = form.elements[name].type === "number" ? Number(text) : text;
+    const [outer, inner] = name.split(".");
+    if (name.endsWith("[]")) (body[name.slice(0, -2)] ??= []).push(value);
+    else if (inner) (body[outer] ??= {})[inner] = value;
+    else body[name] = value;
+  }
+  return body;
+}
+
+export const element = (tag, properties, ...children) => {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+};
+
+export function duration(seconds) {
+  if (seconds < 55) return `${Math.max(5, Math.round(seconds / 5) * 5)} seconds`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 90) return minutes === 1 ? "1 minute" : `${minutes} minutes`;
+  return `${(minutes / 60).toFixed(1)} hours`;
+}
+
+export const localTime = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

@@ -1,39 +1,57 @@
 // Live progress of a run. The browser reconnects by itself if the stream drops.
 
-function duration(seconds) {
-  if (seconds < 55) return `${Math.max(5, Math.round(seconds / 5) * 5)} seconds`;
-  const minutes = Math.round(seconds / 60);
-  if (minutes < 90) return minutes === 1 ? "1 minute" : `${minutes} minutes`;
-  return `${(minutes / 60).toFixed(1)} hours`;
-}
+import { duration, element, localTime } from "./api.js";
+import { notify } from "./notify.js";
+
+const find = (selector) => document.querySelector(selector);
+const panel = find("[data-events]");
+const title = document.title;
 
 function describe(run) {
-  if (run.status === "queued") return "Waiting for a worker. If this lasts, check that one is running.";
   const done = `${Math.floor(100 * run.progress)}% done`;
+  if (run.waits_for) return `${done}.`;
+  if (run.status === "queued") return "Waiting for a free worker.";
   return run.seconds_left === null
     ? `${done}; estimating the time left.`
     : `${done}; about ${duration(run.seconds_left)} left.`;
 }
 
-const panel = document.querySelector("[data-events]");
+function showWeights(place, { n_rounds, features, weights }) {
+  place.hidden = false;
+  place.querySelector("span").textContent = `${n_rounds} ${n_rounds === 1 ? "round" : "rounds"}`;
+  const rows = features.map((name, index) =>
+    element("li", {}, element("span", {}, name), element("meter", { max: n_rounds, value: weights[index], ariaHidden: "true" }), `${weights[index]}`),
+  );
+  place.querySelector("ol").replaceChildren(...rows);
+}
+
+function show(run) {
+  panel.querySelector("progress").value = run.progress;
+  panel.querySelector("[role=status]").textContent = describe(run);
+  Object.assign(find("[data-waits]"), { hidden: !run.waits_for, textContent: run.waits_for ?? "" });
+  document.title = `${Math.floor(100 * run.progress)}% · ${title}`;
+  find(".heading .badge")?.replaceChildren(run.status);
+  const lines = run.log.map(({ at, text }) => element("li", {}, element("time", { dateTime: at }, localTime(at)), ` ${text}`));
+  find("[data-log]").replaceChildren(...lines);
+  if (run.weights_so_far && find("[data-weights]")) showWeights(find("[data-weights]"), run.weights_so_far);
+}
+
 if (panel) {
-  const line = panel.querySelector("[role=status]");
   const events = new EventSource(panel.dataset.events);
   events.onmessage = ({ data }) => {
     const run = JSON.parse(data);
     const ended = run.status !== "queued" && run.status !== "running";
-    if (ended || run.has_result !== "hasResult" in panel.dataset) {
-      events.close();
-      location.reload();
-      return;
-    }
-    panel.querySelector("progress").value = run.progress;
-    line.textContent = describe(run);
-    document.querySelector(".heading .badge")?.replaceChildren(run.status);
+    if (!ended && run.has_result === "hasResult" in panel.dataset) return show(run);
+    events.close();
+    if (ended) notify(run);
+    location.reload();
   };
   events.onerror = () => {
-    line.textContent = "The connection to the server dropped. The run goes on; reconnecting.";
+    panel.querySelector("[role=status]").textContent = "The connection to the server dropped. The run goes on; reconnecting.";
     // A refusal, such as a lapsed session or a proxy's error, is not retried by the browser.
     if (events.readyState === EventSource.CLOSED) setTimeout(() => location.reload(), 5000);
   };
+  const ask = find("[data-notify]");
+  ask.hidden = window.Notification?.permission !== "default";
+  ask.onclick = () => Notification.requestPermission().then(() => (ask.hidden = true));
 }

@@ -1,31 +1,32 @@
-// What every page has: forms that post JSON, and times in the reader's zone.
+// What every page has: forms that post JSON, parts that refresh, and times in the reader's zone.
 
-import { call, onSubmit } from "./api.js";
+import { bodyOf, call, element, localTime, onSubmit, pause } from "./api.js";
 
-// A field "a.b" goes into the object a, and "a[]" into the list a. Empty fields are left out.
-function bodyOf(form) {
-  const body = {};
-  for (const [name, text] of new FormData(form)) {
-    if (text === "") continue;
-    const value = form.elements[name].type === "number" ? Number(text) : text;
-    const [outer, inner] = name.split(".");
-    if (name.endsWith("[]")) (body[name.slice(0, -2)] ??= []).push(value);
-    else if (inner) (body[outer] ??= {})[inner] = value;
-    else body[name] = value;
-  }
-  return body;
+// A token or a link, which the server gives only once.
+function showSecret(form, advice, secret) {
+  const field = element("input", { value: secret, readOnly: true });
+  form.querySelector(".secret")?.remove();
+  form.append(element("label", { className: "field notice secret" }, advice, field));
+  field.focus();
+  field.select();
 }
 
 for (const form of document.querySelectorAll("form[data-post]")) {
-  const { post, method = "POST", then, confirm: question } = form.dataset;
+  const { post, method = "POST", then, show, confirm: question } = form.dataset;
   onSubmit(form, async () => {
     if (question && !confirm(question)) return;
     const answer = await call(method, post, bodyOf(form));
-    location.assign(then.replace("{id}", answer.id));
+    if (show) showSecret(form, show, answer.token ?? answer.link);
+    else location.assign(then.replace("{id}", answer.id));
   });
 }
 
-for (const time of document.querySelectorAll("time")) {
-  const style = { dateStyle: "medium", timeStyle: "short" };
-  time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
+for (const time of document.querySelectorAll("time")) time.textContent = localTime(time.dateTime);
+
+for (const part = document.querySelector("[data-refresh]"); part; ) {
+  await pause(3000);
+  if (document.hidden || part.contains(document.activeElement)) continue;
+  const text = await fetch(location.href).then((response) => response.text(), () => "");
+  const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("[data-refresh]");
+  if (fresh) part.replaceChildren(...fresh.childNodes);
 }

@@ -1,0 +1,121 @@
+"""A job is a cohort's reading or a run: queueing it, noting its progress, and ending it.
+
+Every transaction that touches a job's units locks the job's own row first, so none can deadlock.
+"""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy.orm import Session
+
+from elmscreen.plan import Stage
+from elmscreen.problems import counted
+from elmscreen_store.clock import Now
+from elmscreen_store.models import (
+    ACTIVE_RUN,
+    Cohort,
+    CohortStatus,
+    Run,
+    RunStatus,
+    Unit,
+    UnitKind,
+    UnitStatus,
+)
+
+OPEN = (UnitStatus.PENDING, UnitStatus.RUNNING)
+# Until then, start-up costs would swamp the estimate of the time left.
+_ESTIMATE_FROM = 0.03
+_MOST_LOG_LINES = 100
+
+
+def lock(session: Session, table: type[Run] | type[Cohort], job_id: str | None) -> None:
+    """An update that changes nothing, since SQLite has no SELECT FOR UPDATE."""
+    session.connection().execute(
+        update(table).where(table.id == job_id).values(status=table.status)
+    )
+
+
+def locked_run(session: Session, run_id: str) -> Run:
+    session.flush()
+    lock(session, Run, run_id)
+    return session.get_one(Run, run_id, populate_existing=True)
+
+
+def _drop_open(session: Session, which: ColumnElement[bool]) -> None:
+    session.flush()
+    statement = update(Unit).where(which, Unit.status.in_(OPEN)).values(status=UnitStatus.DROPPED)
+    session.connection().execute(statement)
+
+
+def withdraw_reading(session: Session, cohort: Cohort, status: CohortStatus) -> None:
+    """Forget what was read, or is being read, from the cohort's files."""
+    cohort.status, cohort.progress, cohort.problems = status, 0, []
+    _drop_open(session, Unit.cohort_id == cohort.id)
+
+
+def queue_reading(session: Session, cohort: Cohort) -> None:
+    withdraw_reading(session, cohort, CohortStatus.READING)
+    session.add(Unit(kind=UnitKind.READ, cohort_id=cohort.id, owner_id=cohort.owner_id))
+
+
+def log(session: Session, run: Run, text: str) -> None:
+    if not run.log or run.log[-1]["text"] != text:
+        run.log = [
+            *run.log[1 - _MOST_LOG_LINES :],
+            {"at": session.scalar(select(Now())), "text": text},
+        ]
+
+
+def _unit(run: Run, kind: UnitKind, **values: Any) -> Unit:
+    return Unit(kind=kind, run_id=run.id, owner_id=run.owner_id, memory=run.memory, **values)
+
+
+def advance_if_idle(session: Session, run: Run) -> None:
+    """Once no unit of the run is open, queue the one that finds its next stage."""
+    if not session.scalar(select(exists().where(Unit.run_id == run.id, Unit.status.in_(OPEN)))):
+        session.add(_unit(run, UnitKind.ADVANCE))
+
+
+def queue_stage(session: Session, run: Run, stage: Stage) -> None:
+    first = session.scalars(select(func.count()).where(Unit.run_id == run.id)).one()
+    session.add_all(
+        _unit(run, UnitKind.COMPUTE, position=place, **vars(unit))
+        for place, unit in enumerate(stage.units, first)
+    )
+    run.total_cost = run.done_cost + sum(unit.cost for unit in stage.units) + stage.later_cost
+    if not (run.log and run.log[-1]["text"].startswith(stage.title)):
+        log(session, run, f"{stage.title}: {counted(len(stage.units), 'unit')} of work.")
+
+
+def note_progress(session: Session, run: Run) -> None:
+    under_way = select(func.coalesce(func.sum(Unit.cost * Unit.share_done), 0), Now())
+    under_way = under_way.where(Unit.run_id == run.id, Unit.status == UnitStatus.RUNNING)
+    partly, now = session.execute(under_way).one()
+    run.status, run.started_at = RunStatus.RUNNING, run.started_at or now
+    if run.total_cost:
+        run.progress = max(run.progress, min(0.99, (run.done_cost + partly) / run.total_cost))
+    if run.progress >= _ESTIMATE_FROM:
+        spent = now - run.started_at - run.paused_seconds
+        run.seconds_left = spent * (1 - run.progress) / run.progress
+
+
+def end_run(session: Session, run_id: str, status: RunStatus, error: str | None = None) -> None:
+    """A run that has ended stays as it is. Workers learn of it at their next heartbeat."""
+    if (run := locked_run(session, run_id)).status in ACTIVE_RUN:
+        run.status, run.error, run.seconds_left = status, error, None
+        run.finished_at = session.scalar(select(Now()))
+        if status == RunStatus.SUCCEEDED:
+            run.progress, run.weights_so_far = 1, None
+        log(session, run, f"{status.capitalize()}.")
+        _drop_open(session, Unit.run_id == run_id)
+
+
+def resume_run(session: Session, run_id: str) -> None:
+    """A cancelled or failed run goes on from its finished units."""
+    if (run := locked_run(session, run_id)).status in (RunStatus.CANCELLED, RunStatus.FAILED):
+        if run.started_at and run.finished_at:
+            run.paused_seconds += session.scalars(select(Now())).one() - run.finished_at
+        run.status, run.error, run.finished_at = RunStatus.QUEUED, None, None
+        run.mailed = run.hooked = False
+        log(session, run, "Resumed.")
+        advance_if_idle(session, run)

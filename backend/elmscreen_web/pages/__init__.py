@@ -1,0 +1,1 @@
+"""The pages. They only read; their scripts make every change through the REST interface."""

@@ -1,0 +1,101 @@
+"""Cohorts and runs."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from elmscreen.atlases import ATLASES
+from elmscreen.problems import Problem
+from elmscreen.reading import limits, sources
+from elmscreen.result import PREDICTION
+from elmscreen.runs import class_problems
+from elmscreen_store.models import Cohort, CohortStatus
+from elmscreen_web.dependencies import Db, Me, PageNumber
+from elmscreen_web.option_form import option_fields
+from elmscreen_web.rendering import render
+from elmscreen_web.report import result_view
+from elmscreen_web.services import access, cohorts, downloads, members, overview, runs, sharing
+from elmscreen_web.services.paging import Window
+
+router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
+
+_ROWS = 50
+_CHOICES = Window(200)
+_UPLOAD_RULES = {
+    "ignored": f"{sources.LITTER}|{sources.NOT_DATA}",
+    "mostBytes": limits.MOST_UPLOAD_BYTES,
+    "mostFiles": limits.MOST_FILES,
+}
+
+
+def _other_cohorts(database: Db, user: Me, than: str) -> list[Cohort]:
+    found = cohorts.newest(database, user, _CHOICES).items
+    return [cohort for cohort in found if cohort.id != than and cohort.status == CohortStatus.READY]
+
+
+@router.get("/")
+def home(database: Db, user: Me, page: PageNumber = 1) -> str:
+    window = Window(_ROWS, (page - 1) * _ROWS)
+    own_cohorts, own_runs = (
+        cohorts.newest(database, user, window),
+        runs.newest(database, user, window),
+    )
+    lists = {"cohorts": own_cohorts.items, "runs": own_runs.items}
+    return render(
+        "home.html", user=user, page=page, more=own_cohorts.more or own_runs.more, **lists
+    )
+
+
+@router.get("/cohorts/new")
+def upload(user: Me) -> str:
+    return render("upload.html", user=user, atlases=ATLASES, rules=_UPLOAD_RULES)
+
+
+@router.get("/cohorts/{cohort_id}")
+def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
+    cohort = cohorts.get(database, user, cohort_id)
+    problems, is_own = list(map(Problem.from_json, cohort.problems)), cohort.owner_id == user.id
+    context: dict[str, Any] = {"review": None, "others": [], "models": []}
+    if cohort.status == CohortStatus.READING:
+        context["has_workers"] = bool(overview.queue(database, user).workers)
+    if cohort.status == CohortStatus.READY:
+        problems = class_problems(cohort.description or {}) + problems
+        context["review"] = cohorts.review(database, user, cohort_id)
+        context["others"] = [
+            own for own in _other_cohorts(database, user, cohort_id) if own.owner_id == user.id
+        ]
+        context["models"] = [
+            run
+            for run in runs.newest(database, user, _CHOICES).items
+            if run.has_result and run.method != PREDICTION and run.cohort_id != cohort.id
+        ]
+    files = cohorts.files(database, user, cohort_id)
+    return render(
+        "cohort.html",
+        user=user,
+        cohort=cohort,
+        is_own=is_own,
+        problems=problems,
+        fields=option_fields(cohort, problems, [file.name for file in files]) if is_own else [],
+        files=files,
+        rules=_UPLOAD_RULES,
+        runs=runs.newest(database, user, Window(_ROWS), cohort_id).items,
+        sharing=sharing.get(database, user, cohort_id),
+        members=[
+            own for own in members.everyone(database) if own.id != user.id and not own.disabled
+        ],
+        **context,
+    )
+
+
+@router.get("/runs/{run_id}")
+def run_page(run_id: str, database: Db, user: Me) -> str:
+    run = runs.get(database, user, run_id)
+    context = {"user": user, "run": run, "may_steer": access.may_steer(user, run)}
+    if not run.has_result:
+        return render("progress.html", **context)
+    view = result_view(run.summary or {}, downloads.tables(database, user, run_id))
+    return render(
+        "result.html", others=_other_cohorts(database, user, run.cohort_id), **context, **view
+    )

@@ -1,0 +1,33 @@
+"""What KFS-ELM's units cost."""
+
+from elmscreen.costs import Costs
+from elmscreen.kfs.settings import TYPICAL_ROUNDS, KfsSettings
+
+
+class KfsCosts(Costs[KfsSettings]):
+    @property
+    def _round_subjects(self) -> int:
+        return min(self.n_subjects, self.settings.round_people or self.n_subjects)
+
+    @property
+    def round(self) -> float:
+        return (
+            0.02 + self._round_subjects * self.settings.n_hidden * (self.n_features + 1500) * 7e-11
+        )
+
+    @property
+    def focus(self) -> float:
+        steps = self.settings.focus_steps
+        return 0.01 + steps * min(self.n_subjects, 400) ** 2 * (self.n_features + 2000) * 4e-10
+
+    @property
+    def screening(self) -> float:
+        return self.focus + (self.settings.n_rounds or TYPICAL_ROUNDS) * self.round
+
+    @property
+    def extras(self) -> float:
+        return 1 + 20 * self.fit
+
+    @property
+    def screening_bytes(self) -> int:
+        return 24 * self._round_subjects * (self.settings.n_hidden + self._round_subjects)

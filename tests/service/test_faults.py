@@ -1,0 +1,168 @@
+"""Faults in a real lab server. Each run ends as an undisturbed one, or fails with a reason."""
+
+import time
+from contextlib import ExitStack
+
+import psutil
+import psycopg
+import pytest
+
+from elmscreen import read_cohort
+from support.cohorts import run as run_here
+from support.processes import computing, gone, site, spare_port, wait_for, worker
+from support.rest import settled, start, upload
+from support.servers import postgres_server, redis_server
+
+pytestmark = pytest.mark.xdist_group("faults")
+
+LONG = {"n_rounds": 50, "n_hidden": 2000, "n_candidates": 200}
+
+
+class Lab:
+    def __init__(self, stack, folder, study):
+        self._stack, self._folder = stack, folder
+        self.postgres, self.redis = map(stack.enter_context, (postgres_server(), redis_server()))
+        urls = {"database_url": self.postgres.new_database(), "broker_url": self.redis.url}
+        self.settings = urls | {"lease_seconds": 3, "port": spare_port()}
+        self.start_site()
+        self.start_worker()
+        self.cohort = upload(self.api, *study)
+        self.expected = dict(run_here(read_cohort(study[0], labels=study[1]), **LONG).files())
+        assert settled(self.api, self.cohort)["status"] == "ready"
+
+    def start_site(self):
+        self.site = self._stack.enter_context(site(self._folder, workers="", **self.settings))
+        self.api = self.site.api
+
+    def start_worker(self):
+        self.worker = self._stack.enter_context(worker(self._folder, workers=2, **self.settings))
+
+    def sql(self, statement):
+        with psycopg.connect(self.settings["database_url"], autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.description and cursor.fetchone()[0]
+
+    def under_way(self):
+        """A run, at a moment when both processes hold one of its units."""
+        run = start(self.api, self.cohort, **LONG)
+        busy = "SELECT count(*) FROM units WHERE status = 'running' AND key LIKE 'rounds%'"
+        wait_for(lambda: self.sql(busy) == 2)
+        return run
+
+    def ends_undisturbed(self, run):
+        ended = settled(self.api, run)
+        assert ended["status"] == "succeeded", ended
+        assert self.api.get(f"{run}/features.csv").content == self.expected["features.csv"]
+        return " ".join(line["text"] for line in ended["log"])
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory, study):
+    with ExitStack() as stack:
+        yield Lab(stack, tmp_path_factory.mktemp("lab"), study)
+
+
+def test_killed_worker_processes(lab):
+    run = lab.under_way()
+    for process in computing(lab.worker):
+        process.kill()
+    assert "A worker died" in lab.ends_undisturbed(run)
+
+
+def test_all_workers_killed(lab):
+    run = lab.under_way()
+    children = computing(lab.worker)
+    for process in (lab.worker, *children):
+        process.kill()
+    assert "No worker is running" in wait_for(lambda: lab.api.get(run).json()["waits_for"])
+    lab.start_worker()
+    lab.ends_undisturbed(run)
+
+
+def test_a_worker_frozen_past_its_lease(lab):
+    run = lab.under_way()
+    frozen = computing(lab.worker)[0]
+    frozen.suspend()
+    try:
+        lab.ends_undisturbed(run)
+    finally:
+        frozen.resume()
+    before = lab.sql("SELECT md5(string_agg(md5(result), '' ORDER BY id)) FROM units")
+    time.sleep(1)
+    assert lab.sql("SELECT md5(string_agg(md5(result), '' ORDER BY id)) FROM units") == before
+    assert not gone(frozen)
+
+
+def test_a_killed_site(lab):
+    run = lab.under_way()
+    lab.site.process.kill()
+    lab.redis.ask("FLUSHALL")
+    wait_for(lambda: lab.sql(f"SELECT status FROM runs WHERE id = '{run[-16:]}'") == "succeeded")
+    lab.start_site()
+    lab.ends_undisturbed(run)
+
+
+def test_redis_flushed_then_restarted(lab):
+    run = lab.under_way()
+    lab.redis.ask("FLUSHALL")
+    lab.redis.stop()
+    lab.redis.start()
+    lab.ends_undisturbed(run)
+
+
+def test_redis_down_at_submit(lab):
+    lab.redis.stop()
+    run = start(lab.api, lab.cohort, **LONG)
+    lab.redis.start()
+    lab.ends_undisturbed(run)
+
+
+def test_postgres_restarted(lab):
+    run = lab.under_way()
+    lab.postgres.stop()
+    assert [lab.api.get(url).status_code for url in (run, f"{lab.site.url}/readyz")] == [503, 503]
+    time.sleep(1)
+    lab.postgres.start()
+    lab.ends_undisturbed(run)
+
+
+def test_failed_writes_give_a_reason_and_a_retry_loses_nothing(lab):
+    run = lab.under_way()
+    lab.sql(
+        """CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN RAISE disk_full; END';
+        CREATE TRIGGER no_space BEFORE UPDATE OF result ON units FOR EACH ROW
+            WHEN (NEW.key LIKE 'fold%') EXECUTE FUNCTION no_space()"""
+    )
+    ended = settled(lab.api, run)
+    lab.sql("DROP TRIGGER no_space ON units")
+    assert (ended["status"], "free space" in ended["error"]) == ("failed", True)
+    lab.api.post(f"{run}/resume")
+    lab.ends_undisturbed(run)
+
+
+def test_cancelling_frees_the_workers(lab):
+    endless = start(
+        lab.api, lab.cohort, n_hidden=100_000, n_candidates=10_000, candidates_per_layer=1
+    )
+    wait_for(
+        lambda: (
+            lab.sql("SELECT count(*) FROM units WHERE status = 'running' AND key LIKE 'rounds%'")
+            == 2
+        )
+    )
+    lab.api.post(f"{endless}/cancel")
+    lab.ends_undisturbed(start(lab.api, lab.cohort, **LONG))
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can limit another process's memory")
+def test_a_unit_that_runs_out_of_memory(lab):
+    lab.ends_undisturbed(lab.under_way())
+    for process in computing(lab.worker):
+        process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 2**26, psutil.RLIM_INFINITY))
+    ended = settled(
+        lab.api, start(lab.api, lab.cohort, n_hidden=256_000, n_rounds=1, n_candidates=100)
+    )
+    for process in computing(lab.worker):
+        process.rlimit(psutil.RLIMIT_AS, (psutil.RLIM_INFINITY,) * 2)
+    assert (ended["status"], "fewer hidden nodes" in ended["error"]) == ("failed", True)

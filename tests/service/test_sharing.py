@@ -1,0 +1,93 @@
+"""Who reaches a cohort. The routes come from OpenAPI, so a new one is tested unasked."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.processes import wait_for
+from support.rest import start
+
+
+def answers(client, cohort, run):
+    """The status of every route and page that names a cohort or a run."""
+    ids = {"cohort_id": cohort[-16:], "run_id": run[-16:]}
+    found = {page: client.get(f"http://testserver{page}").status_code for page in (cohort, run)}
+    for path, methods in client.get("http://testserver/openapi.json").json()["paths"].items():
+        for method in methods if re.search("{(cohort|run)_id}", path) else ():
+            url = "http://testserver" + path.format(**ids, name="model.npz", index=0)
+            body = {} if method == "get" or path.endswith("files") else {"json": {}}
+            answer = client.request(method, url, params={"name": "sub-01.txt"}, **body)
+            found[f"{method} {path[7:]}"] = answer.status_code
+    for path, body in {
+        "/runs": {"cohort_id": ids["cohort_id"]},
+        "/runs/estimate": {"cohort_id": ids["cohort_id"]},
+        "/runs/predict": ids,
+        "/cohorts/join": {"cohort_ids": [ids["cohort_id"], "f" * 16]},
+    }.items():
+        found[f"post {path}"] = client.post(path, json=body).status_code
+    return found
+
+
+@pytest.fixture
+def run(api, drain, cohort):
+    url = start(api, cohort)
+    drain()
+    return url
+
+
+def test_a_cohort_is_private_even_from_an_administrator(api, member, cohort, run):
+    other, _ = member("other"), member("third")
+    api.patch(f"/members/{other.get('/me').json()['id']}", json={"is_admin": True})
+    api.put(f"{cohort}/sharing", json={"members": ["third"]})
+    start(api, cohort)
+    assert set(answers(other, cohort, run).values()) == {404}
+    assert other.get("/cohorts").json() == other.get("/runs").json() == []
+    [queued] = other.get("/queue").json()["runs"]
+    assert (queued["id"], queued["cohort"], queued["user"]) == (None, None, "admin")
+
+
+@pytest.mark.parametrize("sharing", [{"lab": True}, {"members": ["OTHER"]}])
+def test_sharing_allows_seeing_and_running_but_no_change(api, member, cohort, run, sharing):
+    other = member("other")
+    api.put(f"{cohort}/sharing", json=sharing)
+    running = {
+        "post /runs",
+        "post /runs/estimate",
+        "post /runs/predict",
+        "post /runs/{run_id}/copy",
+    }
+    for route, status in answers(other, cohort, run).items():
+        allowed = route in running or route.startswith(("get", "/"))
+        assert status in ((200, 201) if allowed else (403,)), route
+    own = start(other, cohort)
+    assert other.post(f"{own}/cancel").status_code == api.post(f"{own}/resume").status_code == 200
+    api.put(f"{cohort}/sharing", json={})
+    assert set(answers(other, cohort, own).values()) == {404}
+
+
+def test_an_open_event_stream_ends_with_the_share(api, member, cohort, stranger):
+    token = member("other").headers["Authorization"]
+    api.put(f"{cohort}/sharing", json={"lab": True})
+    run = start(api, cohort)
+    with ThreadPoolExecutor(1) as pool:
+        stream = pool.submit(stranger.get, f"/api/v1{run}/events", headers={"Authorization": token})
+        wait_for(lambda: stranger.app.state.watchers._queues)
+        api.put(f"{cohort}/sharing", json={})
+        assert stream.result(30).text.count("data:") == 1
+
+
+def test_the_audit_log_outlives_the_cohort_and_names_no_subject(api, member, cohort, run):
+    other, bystander = member("other"), member("bystander")
+    api.put(f"{cohort}/sharing", json={"members": ["other"]})
+    other.get(f"{run}/features.csv")
+    api.delete(cohort)
+    entries = [entry for entry in api.get("/audit").json()[::-1] if entry["cohort_id"]]
+    assert [(entry["user"], entry["action"]) for entry in entries] == [
+        ("admin", "upload"),
+        ("admin", "share"),
+        ("other", "download"),
+        ("admin", "delete"),
+    ]
+    assert not re.search("sub-|Study", str(entries))
+    assert {entry["user"] for entry in bystander.get("/audit").json()} == {"bystander"}

@@ -1,0 +1,45 @@
+"""Telling the site that this machine's workers are alive, and what they can hold."""
+
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy.exc import DBAPIError
+
+from elmscreen import __version__
+from elmscreen.machine import memory_bytes
+from elmscreen_store import workers
+from elmscreen_store.chores import repeating
+from elmscreen_store.database import Database
+from elmscreen_store.models import Worker
+from elmscreen_store.settings import Settings
+from elmscreen_store.wake import SWEEP_SECONDS, sweep
+
+
+@contextmanager
+def present(database: Database, slots: int, device: str) -> Iterator[Settings]:
+    """Yields the settings for the processes that do the work."""
+    settings, worker_id = database.settings, secrets.token_hex(4)
+    memory = int(settings.memory_gb * 2**30) if settings.memory_gb else memory_bytes()
+    own = {"host": socket.gethostname(), "version": __version__, "device": device, "slots": slots}
+
+    def announce() -> None:
+        with database.transaction() as session:
+            workers.announce(
+                session, Worker(id=worker_id, memory=memory, **own), settings.lease_seconds
+            )
+
+    if slots:
+        announce()
+    with (
+        repeating(announce if slots else lambda: None, settings.lease_seconds / 4),
+        repeating(lambda: sweep(database), min(SWEEP_SECONDS, settings.lease_seconds / 2)),
+    ):
+        try:
+            yield settings.model_copy(
+                update={"worker_id": worker_id, "memory_gb": memory / 2**30, "device": device}
+            )
+        finally:
+            with suppress(DBAPIError), database.transaction() as session:
+                workers.remove(session, worker_id)
