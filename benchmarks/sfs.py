@@ -15,9 +15,9 @@ from sklearn.svm import SVC
 
 from elmscreen import FScoreSFS
 from elmscreen.arrays import Array
+from elmscreen.fscore import best_first, f_scores
 from elmscreen.preprocessing import Preprocessor
 from elmscreen.reproducibility import one_blas_thread
-from elmscreen.sfs.fscore import best_first, f_scores
 from elmscreen.subjects import Subjects
 from elmscreen.svm.grid import COSTS, GAMMAS, KINDS, grid_search
 from timing import heading, row, timed

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from elmscreen import read_cohort
+from elmscreen.exports import all_files
 from support.cohorts import run, write_study
 from support.servers import postgres_server, redis_server
 
@@ -18,6 +19,14 @@ def _no_real_server(monkeypatch):
     for name in list(os.environ):
         if name.startswith("ELMSCREEN_") and name != "ELMSCREEN_TEST_DATA":
             monkeypatch.delenv(name)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The browser's tests share one site, so they go to one process."""
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker(pytest.mark.xdist_group("browser"))
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +44,7 @@ def study(tmp_path_factory):
 @pytest.fixture(scope="session")
 def expected_files(study):
     """What the library gives for the study. Every other interface must give the same."""
-    return dict(run(read_cohort(study[0], labels=study[1])).files())
+    return all_files(run(read_cohort(study[0], labels=study[1])))
 
 
 @pytest.fixture(scope="session")

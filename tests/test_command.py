@@ -126,3 +126,27 @@ def test_predict_reads_new_subjects_as_the_run_did(command, tmp_path):
     assert (status, "Predicted 11 subjects" in output) == (0, True), output
     scores = [row["score_patient"] for row in csv.DictReader(out.read_text().splitlines())]
     assert scores == [row["score_patient"] for row in validated]
+
+
+def test_a_run_is_repeated_from_its_provenance_on_the_same_data_alone(command, tmp_path):
+    folder, labels = write_study(tmp_path, names=("2", "1"))
+    data, first, second = (folder, "--labels", labels), tmp_path / "first", tmp_path / "second"
+    command(
+        "run",
+        *data,
+        "--positive",
+        1,
+        "--covariate",
+        "age",
+        "--seed",
+        5,
+        *QUICK_FLAGS,
+        "--out",
+        first,
+    )
+    repeat = ("run", *data, "--repeat", first / "provenance.json", "--out", second)
+    assert command(*repeat)[0] == 0
+    assert all(path.read_bytes() == (second / path.name).read_bytes() for path in first.iterdir())
+    write(folder / "sub-01.txt", np.loadtxt(folder / "sub-01.txt").round(3))
+    status, output = command(*repeat)
+    assert (status, "not the data" in output) == (2, True)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from elmscreen.cohort import Cohort
+from elmscreen.exports import FILE_NAMES, all_files
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.options import FILE_OPTIONS, CohortOptions
 from elmscreen.reading.read import read_cohort
-from elmscreen.result import FILE_NAMES, table_csv, write_csv
+from elmscreen.result import table_csv, write_csv
 from elmscreen_cli.terminal import print_problems, say
 
 
@@ -89,14 +90,25 @@ def run(arguments: Namespace) -> None:
 
     from elmscreen.machine import memory_bytes, worker_count
     from elmscreen.plan import execute
+    from elmscreen.provenance import Record
     from elmscreen.runs import check_memory, specify_run
     from elmscreen_web.report import standalone_report
 
     overrides, out = _overrides(arguments.set), arguments.out
-    cohort = _read(arguments)
-    spec = specify_run(
-        cohort.describe(), arguments.method, arguments.preset, arguments.seed, overrides
-    )
+    request = {
+        name: value
+        for name in ("method", "preset", "seed")
+        if (value := getattr(arguments, name)) is not None
+    }
+    if arguments.repeat is None:
+        cohort = _read(arguments)
+    else:
+        record = Record.load(arguments.repeat)
+        given = {name: value for name, value in _options(arguments).items() if value}
+        record.check(cohort := read_cohort(arguments.paths, **record.options() | given))
+        request = {"method": record.method, "preset": record.preset, "seed": record.seed} | request
+        overrides = record.settings | overrides
+    spec = specify_run(cohort.describe(), **request, overrides=overrides)
     say(_describe(cohort), sys.stderr)
     print_problems(cohort.problems, sys.stderr)
     needed = spec.costs(cohort.describe()).peak_bytes
@@ -108,9 +120,9 @@ def run(arguments: Namespace) -> None:
         result = execute(spec.plan(cohort), n_jobs, lambda share: bar.update(task, completed=share))
         bar.update(task, completed=1)
 
-    files = dict(result.files())
+    files = all_files(result)
     name = Path(arguments.paths[0]).resolve().name
-    files["report.html"] = standalone_report(name, result.summary, result.tables)
+    files["report.html"] = standalone_report(name, result, subjects=arguments.report_subjects)
     for name in FILE_NAMES - files.keys():  # Such as an earlier result's table of sites.
         (out / name).unlink(missing_ok=True)
     for name, content in files.items():

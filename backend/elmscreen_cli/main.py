@@ -83,11 +83,10 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "screen a cohort here, with no server", "analysis:run")
     run.add_argument(
         "--method",
-        default="kfs",
         help="kfs (KFS-ELM, the default) or sfs (F-score and forward selection)",
     )
-    run.add_argument("--preset", choices=["default", "paper"], default="default")
-    run.add_argument("--seed", type=int, default=0, metavar="N")
+    run.add_argument("--preset", choices=["default", "paper"])
+    run.add_argument("--seed", type=int, metavar="N", help="default: 0")
     run.add_argument(
         "--set",
         action="append",
@@ -97,6 +96,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--workers", type=int, metavar="N", help="default: one a core")
     run.add_argument("--out", type=Path, required=True, metavar="DIR")
+    run.add_argument("--repeat", type=Path, metavar="FILE", help="as in this provenance.json")
+    run.add_argument(
+        "--report-subjects", action="store_true", help="list each subject in the report"
+    )
     _cohort_arguments(run)
     predict = command("predict", "apply a run's model to new subjects", "analysis:predict")
     predict.add_argument("model", type=Path, metavar="MODEL", help="model.npz, or its folder")

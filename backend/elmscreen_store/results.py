@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
+from pydantic_core import from_json
 from sqlalchemy import delete, insert, literal, select
 from sqlalchemy.orm import Session
 
-from elmscreen.arrays import Array, Arrays, unpack
+from elmscreen.arrays import Arrays, unpack
 from elmscreen.result import Result, Table
 from elmscreen_store.database import Database
 from elmscreen_store.jobs import end_run
@@ -80,13 +81,36 @@ def store_result(session: Session, run: Run, result: Result) -> None:
         end_run(session, run.id, RunStatus.SUCCEEDED)
 
 
-def load_tables(session: Session, run_id: str, name: str | None = None) -> dict[str, Table]:
-    query = select(ResultTable).where(ResultTable.run_id == run_id).order_by(ResultTable.name)
-    rows = session.scalars(query if name is None else query.where(ResultTable.name == name))
-    return {row.name: json.loads(zlib.decompress(row.columns)) for row in rows}
+class _StoredTables(Mapping[str, Table]):
+    """Each is decoded when first used."""
+
+    def __init__(self, stored: dict[str, bytes]) -> None:
+        self._stored = stored
+        self._decoded: dict[str, Table] = {}
+
+    def __getitem__(self, name: str) -> Table:
+        if name not in self._decoded:
+            self._decoded[name] = from_json(zlib.decompress(self._stored[name]))
+        return self._decoded[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
 
 
-def load_masks(session: Session, run_id: str, n_features: int) -> Array:
-    rows = session.scalars(select(Mask.bits).where(Mask.run_id == run_id).order_by(Mask.round))
-    packed = np.array([np.frombuffer(bits, np.uint8) for bits in rows])
-    return np.unpackbits(packed, axis=1, count=n_features).view(bool)
+def load_result(session: Session, run: Run) -> Result:
+    rows = session.scalars(select(ResultTable).where(ResultTable.run_id == run.id))
+    tables, summary = _StoredTables({row.name: row.columns for row in rows}), run.summary or {}
+    bits = session.scalars(
+        select(Mask.bits).where(Mask.run_id == run.id).order_by(Mask.round)
+    ).all()
+    if not bits:
+        return Result(summary, tables)
+    packed = np.frombuffer(b"".join(bits), np.uint8).reshape(len(bits), -1)
+    masks = np.unpackbits(packed, axis=1, count=summary["n_features"]).view(bool)
+    return Result(summary, tables, masks, run.model)

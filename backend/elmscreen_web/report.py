@@ -1,16 +1,21 @@
 """A run's result as the result page and the stand-alone report both show it."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
-from elmscreen.figures import accuracy, weights
+from elmscreen.figures import accuracy
+from elmscreen.figures.explorer import MOST_MASKS, explorer
 from elmscreen.figures.style import Figure
-from elmscreen.result import PREDICTION, Table, rows_of
+from elmscreen.methods_text import methods_text
+from elmscreen.result import PREDICTION, Result, Table
 from elmscreen_web.rendering import STATIC, plotly_js, render
 
-_MOST_ROWS = 300
+# In an order in which each needs only the earlier ones.
+_SCRIPTS = ("api", "save", "plots", "tables", "views", "explorer")
 
 
-def _accuracy_plots(summary: dict[str, Any], tables: dict[str, Table]) -> dict[str, Figure]:
+def _accuracy_plots(summary: dict[str, Any], tables: Mapping[str, Table]) -> dict[str, Figure]:
     metric, paper, plots = summary["metric"], summary["paper_protocol"], {}
     if "roc" in tables:
         plots["roc"] = accuracy.roc_chart(tables["roc"])
@@ -37,39 +42,31 @@ def _accuracy_plots(summary: dict[str, Any], tables: dict[str, Table]) -> dict[s
     }
 
 
-def result_view(summary: dict[str, Any], tables: dict[str, Table]) -> dict[str, Any]:
-    view = {"summary": summary, "tables": tables, "metric": summary["metric"], "plots": {}}
-    if summary["method"] == PREDICTION:
-        return view
-    features = tables["features"]
-    order = sorted(range(summary["n_features"]), key=features["rank"].__getitem__)
-    best = order[: min(summary["n_selected"], _MOST_ROWS)]
-    top = {name: [column[index] for index in best] for name, column in features.items()}
-    regions = sorted(
-        (row for row in rows_of(tables.get("regions", {})) if row["n_selected"]),
-        key=lambda row: (-row["selected_weight"], -row["weight"]),
-    )
-    plots = _accuracy_plots(summary, tables)
-    if "other_region" in features:
-        plots["heatmap"] = weights.weight_heatmap(features, tables["regions"])
-    else:
-        plots["features"] = weights.ranked_bars(top["feature"], top["weight"], "Weight")
-    if regions:
-        names, sums = ([row[key] for row in regions] for key in ("region", "selected_weight"))
-        plots["regions"] = weights.ranked_bars(names, sums, "Weight of its key features")
-    return view | {
-        "key_features": rows_of(top),
-        "key_regions": regions[:_MOST_ROWS],
-        "plots": plots,
-    }
+def result_view(result: Result, *, subjects: bool = False) -> dict[str, Any]:
+    """Without ``subjects``, nothing in it names or describes a single subject."""
+    summary, tables, plots = result.summary, result.tables, {}
+    view = {"summary": summary, "tables": tables, "metric": summary["metric"], "subjects": subjects}
+    if subjects and summary["metric"] == "r2" and "label" in tables["predictions"]:
+        plots["predictions"] = accuracy.prediction_chart(tables["predictions"])
+    if summary["method"] != PREDICTION:
+        figures, view["explorer"] = explorer(result)
+        plots |= figures | _accuracy_plots(summary, tables)
+        features, n_named = tables["features"], min(3, summary["n_selected"])
+        view["leading"] = [
+            features["feature"][features["rank"].index(n + 1)] for n in range(n_named)
+        ]
+        view |= {"methods": methods_text(summary), "n_masks": min(summary["n_rounds"], MOST_MASKS)}
+    return view | {"plots": plots}
 
 
-def standalone_report(name: str, summary: dict[str, Any], tables: dict[str, Table]) -> bytes:
-    """One HTML file that opens offline. It holds no subject's id or values."""
+def standalone_report(name: str, result: Result, *, subjects: bool = False) -> bytes:
+    """One HTML file that opens offline."""
+    script = "\n".join((STATIC / f"{module}.js").read_text("utf-8") for module in _SCRIPTS)
     assets = {
         "style": (STATIC / "site.css").read_text("utf-8"),
         "plotly": plotly_js().read_text("utf-8"),
-        "script": (STATIC / "plots.js").read_text("utf-8"),
+        "script": re.sub(r"^import .*$", "", script, flags=re.MULTILINE),
     }
-    tables = {name: table for name, table in tables.items() if name != "predictions"}
-    return render("report.html", name=name, assets=assets, **result_view(summary, tables)).encode()
+    return render(
+        "report.html", name=name, assets=assets, **result_view(result, subjects=subjects)
+    ).encode()

@@ -1,5 +1,6 @@
 """A cohort: the subjects' features, and what is known about the subjects and the features."""
 
+import hashlib
 from collections import Counter
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
@@ -17,6 +18,10 @@ TRAITS = {"age": "age", "sex": "sex", "head_size": "head size", "motion": "head 
 class Region:
     name: str
     lobe: str = ""
+    x: float | None = None
+    """With ``y`` and ``z``, the centre in MNI millimetres."""
+    y: float | None = None
+    z: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +126,14 @@ class Cohort:
             "columns": self.columns,
             "table_columns": self.table_columns,
         }
+
+    def digest(self) -> str:
+        """SHA-256 of all that a run's figures depend on."""
+        values = np.ascontiguousarray(np.where(np.isnan(self.X), np.nan, self.X), "<f8")
+        names = ("subjects", "features", "labels", "positive", "sites", "people", "covariates")
+        digest = hashlib.sha256(json_array([getattr(self, name) for name in names]).data)
+        digest.update(values.data)
+        return digest.hexdigest()
 
     def to_bytes(self) -> bytes:
         values = {item.name: getattr(self, item.name) for item in fields(self)}

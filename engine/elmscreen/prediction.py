@@ -11,7 +11,7 @@ from elmscreen import __version__
 from elmscreen.arrays import Array, Arrays
 from elmscreen.cohort import Cohort
 from elmscreen.evaluation.metrics import held_out_figures
-from elmscreen.evaluation.summary import described, predicted, site_table
+from elmscreen.evaluation.summary import confusion_table, described, predicted, site_table
 from elmscreen.evaluation.verdict import headline
 from elmscreen.model import Model
 from elmscreen.nuisance import UNSEEN
@@ -120,6 +120,8 @@ def predict(model: Model, cohort: Cohort, *, ids_are_new: bool = False) -> Resul
         one_fold, own = np.zeros((1, rows.size), int), scores[None, rows]
         summary["held_out"] = held_out_figures(own, subjects, one_fold, model.classes, positive)
         summary["verdict"] = headline(summary, counted(rows.size, "new subject"))
+        if model.classes:
+            tables["confusion"] = confusion_table(own, subjects, model.classes)
         if sites:
             tables["sites"] = site_table(own, subjects, sites, model.classes)
     return Result(summary, tables)

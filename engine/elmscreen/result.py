@@ -1,18 +1,17 @@
-"""What a run produces, and the files that it is saved as."""
+"""What a run produces."""
 
 import csv
 import io
-import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from elmscreen.arrays import Array, pack
+from elmscreen.arrays import Array
 
 Table: TypeAlias = dict[str, list[Any]]
 """Columns of JSON values, by name."""
@@ -21,15 +20,6 @@ PREDICTION = "predict"
 """Stands in place of the method in a result that only applies a model."""
 OPTIMISTIC = {"note": "Optimistic: the features were chosen on the subjects that test them."}
 
-_TABLES = (
-    *("features", "regions", "predictions", "sites", "roc", "convergence", "permutations"),
-    *("thresholds", "contributions", "rounds"),
-    *("prefixes", "path", "timings", "paper_permutations", "lobes", "sample_sizes"),
-)
-FILE_NAMES = frozenset(
-    ["summary.json", "report.html", "masks.npz", "model.npz", *(f"{name}.csv" for name in _TABLES)]
-)
-"""Every file that a result can be saved as."""
 
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
 
@@ -40,6 +30,17 @@ def table_of(rows: Iterable[Mapping[str, Any]]) -> Table:
         for name, value in row.items():
             table.setdefault(name, []).append(value)
     return table
+
+
+def feature_ends(tables: Mapping[str, Table]) -> Array:
+    """(features, 2): each feature's rows in the table of regions, or -1."""
+    features = tables["features"]
+    place = {name: row for row, name in enumerate(tables.get("regions", {}).get("region", []))}
+    ends = np.full((len(features["feature"]), 2), -1, np.int32)
+    for column, name in zip(ends.T, ("region", "other_region"), strict=True):
+        if name in features:
+            column[:] = [place.get(region, -1) for region in features[name]]
+    return ends
 
 
 def rows_of(table: Table, most: int | None = None) -> list[dict[str, Any]]:
@@ -70,28 +71,10 @@ def table_csv(table: Table) -> bytes:
     return text.getvalue().encode()
 
 
-def summary_json(summary: dict[str, Any]) -> bytes:
-    return json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"
-
-
-def masks_npz(masks: Array, features: Table) -> bytes:
-    weights, names = np.array(features["weight"]), np.array(features["feature"])
-    return pack({"masks": masks, "weights": weights, "features": names})
-
-
 @dataclass(frozen=True)
 class Result:
     summary: dict[str, Any]
-    tables: dict[str, Table]
+    tables: Mapping[str, Table]
     masks: Array | None = None
     """(rounds, features) of the screening whose weights are reported."""
     model: bytes | None = None
-
-    def files(self) -> Iterator[tuple[str, bytes]]:
-        yield "summary.json", summary_json(self.summary)
-        for name, table in self.tables.items():
-            yield f"{name}.csv", table_csv(table)
-        if self.masks is not None:
-            yield "masks.npz", masks_npz(self.masks, self.tables["features"])
-        if self.model is not None:
-            yield "model.npz", self.model

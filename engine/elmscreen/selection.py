@@ -36,8 +36,3 @@ class Selection:
         kept = self.selected if kept is None else kept
         inputs: Array = X[:, kept] * self.gains_of(kept)
         return inputs
-
-
-def standardised(values: Array) -> Array:
-    scores: Array = (values - values.mean()) / (values.std() or 1)
-    return scores

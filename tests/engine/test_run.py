@@ -12,7 +12,8 @@ from sklearn.metrics import r2_score
 from elmscreen import KFSELM, InputError, read_cohort
 from elmscreen.cohort import Cohort
 from elmscreen.evaluation import plan as held_out_plan
-from elmscreen.result import FILE_NAMES, rows_of, table_csv
+from elmscreen.exports import FILE_NAMES, all_files
+from elmscreen.result import rows_of, table_csv
 from elmscreen.review import review
 from elmscreen.runs import specify_run
 from elmscreen_web.report import result_view, standalone_report
@@ -49,9 +50,9 @@ def test_repeated_scans_do_not_pass_as_disease():
     ],
 )
 def test_workers_and_unit_size_change_nothing(settings, monkeypatch):
-    files = dict(run(everything(), **settings).files())
+    files = all_files(run(everything(), **settings))
     monkeypatch.setattr(held_out_plan, "UNIT_SECONDS", 0)
-    assert dict(run(everything(), n_jobs=3, **settings).files()) == files
+    assert all_files(run(everything(), n_jobs=3, **settings)) == files
     assert files.keys() <= FILE_NAMES
 
 
@@ -102,7 +103,7 @@ def test_the_papers_tables_agree_with_each_other(study, preset):
     assert right == pytest.approx(summary["held_out"]["accuracy"])
 
     shown = [item["figure"] for item in review(cohort)["figures"]]
-    for figure in [*result_view(summary, tables)["plots"].values(), *shown]:
+    for figure in [*result_view(result)["plots"].values(), *shown]:
         assert go.Figure(figure).data
 
 
@@ -121,8 +122,8 @@ def test_the_smallest_and_emptiest_cohorts_finish(X, preset, settings):
         table_cohort(X, [0, 1] * 4), preset=preset, n_folds=2, n_permutations=2, **settings
     )
     assert not result.summary["verdict"]["above_chance"]
-    assert b"NaN" not in dict(result.files())["summary.json"]
-    assert b"Did screening help?" in standalone_report("", result.summary, result.tables)
+    assert b"NaN" not in all_files(result)["summary.json"]
+    assert b"Did screening help?" in standalone_report("", result)
 
 
 @pytest.mark.parametrize("method", ["kfs", "sfs"])
@@ -138,7 +139,7 @@ def test_a_score_is_predicted_and_its_features_found(method):
     assert {features[4]["rank"], features[9]["rank"]} == {1, 2}
     assert features[9]["effect_size"] == pytest.approx(np.corrcoef(X[:, 9], age)[0, 1], abs=1e-3)
     assert features[9]["direction"] == "falls with the target"
-    assert b"Mean absolute error" in standalone_report("", result.summary, result.tables)
+    assert b"Mean absolute error" in standalone_report("", result)
     assert (
         run(table_cohort(X, rng.permutation(age), continuous=True), method=method).summary[
             "held_out"

@@ -62,7 +62,8 @@ def test_the_paper_stops_after_three_rounds_without_gain(accuracies, wanted):
 
 def test_selection_rules_and_ties():
     def chosen(masks, preset):
-        return select(masks, np.ones((1, masks.shape[1])), PRESETS[preset], 0)
+        ones = np.ones((1, masks.shape[1]))
+        return select(masks, ones, ones[0], PRESETS[preset], 0)
 
     masks = np.zeros((4, 1000), bool)
     masks[:, 999] = True

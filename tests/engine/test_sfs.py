@@ -13,9 +13,10 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
 from elmscreen import FScoreSFS, read_cohort
-from elmscreen.result import FILE_NAMES, rows_of
+from elmscreen.exports import FILE_NAMES, all_files
+from elmscreen.fscore import f_scores
+from elmscreen.result import rows_of
 from elmscreen.sfs import protocol
-from elmscreen.sfs.fscore import f_scores
 from elmscreen.sfs.narrow import NarrowElm
 from elmscreen.sfs.search import forward_path, search_layer
 from elmscreen.sfs.settings import PRESETS
@@ -143,7 +144,7 @@ def test_a_run_gives_every_result_of_the_paper(study, preset):
     cohort = read_cohort(study[0], labels=study[1])
     result = run(cohort, method="sfs", preset=preset, svm=True, n_permutations=19)
     summary, tables, paper = result.summary, result.tables, result.summary["paper_protocol"]
-    assert dict(result.files()).keys() <= FILE_NAMES
+    assert all_files(result).keys() <= FILE_NAMES
     assert (summary["held_out"]["p_value"], paper["p_value"]) == (1 / 20, 1 / 10_001)
     assert min(summary["baselines"][kind]["balanced_accuracy"] for kind in KINDS) > 0.75
     assert tables["prefixes"]["f_score"] == sorted(tables["features"]["f_score"], reverse=True)
@@ -164,7 +165,7 @@ def test_a_run_gives_every_result_of_the_paper(study, preset):
         r[end] for r in key for end in ("region", "other_region")
     }
     assert len(tables["roc"]) == 7
-    for figure in result_view(summary, tables)["plots"].values():
+    for figure in result_view(result)["plots"].values():
         assert go.Figure(figure).data
     if preset == "paper":
         assert {row["feature"] for row in key} == set(tables["path"]["added"][: len(key)])

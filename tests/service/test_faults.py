@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from elmscreen import read_cohort
+from elmscreen.exports import all_files
 from support.cohorts import run as run_here
 from support.processes import computing, gone, site, spare_port, wait_for, worker
 from support.rest import settled, start, upload
@@ -27,7 +28,7 @@ class Lab:
         self.start_site()
         self.start_worker()
         self.cohort = upload(self.api, *study)
-        self.expected = dict(run_here(read_cohort(study[0], labels=study[1]), **LONG).files())
+        self.expected = all_files(run_here(read_cohort(study[0], labels=study[1]), **LONG))
         assert settled(self.api, self.cohort)["status"] == "ready"
 
     def start_site(self):

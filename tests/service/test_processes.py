@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from elmscreen import read_cohort
+from elmscreen.exports import all_files
 from support.cohorts import run as run_here
 from support.cohorts import write, zipped
 from support.processes import (
@@ -62,8 +63,7 @@ def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_
         assert settled(second.api, run)["status"] == "succeeded"
         undisturbed = run_here(read_cohort(study[0], labels=study[1]), n_rounds=200)
         assert (
-            second.api.get(f"{run}/features.csv").content
-            == dict(undisturbed.files())["features.csv"]
+            second.api.get(f"{run}/features.csv").content == all_files(undisturbed)["features.csv"]
         )
 
 

@@ -196,4 +196,4 @@ def test_users_text_stays_text_on_every_page(api, drain, tmp_path, method):
             False,
             False,
         )
-    assert r"\u0026lt;img src=x" in page.text  # Escaped for plotly, and then for the page.
+    assert "&lt;img src=x" in page.text

@@ -15,7 +15,7 @@ def answers(client, cohort, run):
     found = {page: client.get(f"http://testserver{page}").status_code for page in (cohort, run)}
     for path, methods in client.get("http://testserver/openapi.json").json()["paths"].items():
         for method in methods if re.search("{(cohort|run)_id}", path) else ():
-            url = "http://testserver" + path.format(**ids, name="model.npz", index=0)
+            url = "http://testserver" + path.format(**ids, name="model.npz")
             body = {} if method == "get" or path.endswith("files") else {"json": {}}
             answer = client.request(method, url, params={"name": "sub-01.txt"}, **body)
             found[f"{method} {path[7:]}"] = answer.status_code

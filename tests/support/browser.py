@@ -2,7 +2,8 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
 
 from support.processes import program
 
@@ -23,3 +24,37 @@ def set_up(page, running):
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Set up and sign in").click()
     page.get_by_role("heading", name="Cohorts").wait_for()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def start_run(page, rounds, nodes):
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_role("spinbutton", name="Rounds").fill(str(rounds))
+    page.get_by_role("spinbutton", name="Hidden nodes").fill(str(nodes))
+    press(page, "Start run")
+
+
+def heading(page, name):
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+
+
+def drawn(page, label):
+    """A figure, brought into view, once it is up to date."""
+    plot = page.get_by_role("group", name=label, exact=True)
+    plot.scroll_into_view_if_needed()
+    expect(plot).to_have_attribute("aria-busy", "false")
+    return plot
+
+
+def traces(page, label):
+    return drawn(page, label).locator(".canvas").evaluate("canvas => canvas.data")
+
+
+def serious_faults(page):
+    """What axe-core finds."""
+    found = Axe().run(page).response["violations"]
+    serious = (own for own in found if own["impact"] in ("serious", "critical"))
+    return [(page.url, own["id"], own["nodes"][0]["html"]) for own in serious]

@@ -7,7 +7,8 @@ from support.processes import wait_for
 
 
 def upload(api, folder, labels=None, **options):
-    files = [("files", (path.name, path.read_bytes())) for path in sorted(folder.iterdir())]
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = [("files", (str(path.relative_to(folder)), path.read_bytes())) for path in paths]
     if labels:
         files.append(("labels", (labels.name, labels.read_bytes())))
     response = api.post(

@@ -2,19 +2,26 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.sse import EventSourceResponse
 
+from elmscreen.comparison import Comparison
+from elmscreen.exports import FILE_NAMES
 from elmscreen_store.models import ACTIVE_RUN, Run
 from elmscreen_web.api.shapes import PredictionIn, RunCopy, RunIn, RunOut, RunProgress
-from elmscreen_web.dependencies import Db, Me, Paged
+from elmscreen_web.dependencies import Db, Me, Paged, RunIds
 from elmscreen_web.services import downloads, runs
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
-_MEDIA_TYPES = {"csv": "text/csv", "html": "text/html", "json": "application/json"}
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "html": "text/html",
+    "json": "application/json",
+    "txt": "text/plain",
+}
 
 
 def _run(run_id: str, database: Db, user: Me) -> Run:
@@ -63,6 +70,11 @@ def list_runs(
     )
 
 
+@router.get("/compare")
+def compare_runs(run_ids: RunIds, database: Db, user: Me) -> Comparison:
+    return downloads.comparison(database, user, run_ids)
+
+
 @router.get("/{run_id}")
 def get_run(run_id: str, database: Db, user: Me) -> RunOut:
     return RunOut.model_validate(runs.get(database, user, run_id))
@@ -107,8 +119,21 @@ async def run_events(run: TheRun, request: Request) -> AsyncIterator[RunProgress
                 return
 
 
-def _download(run_id: str, name: str, database: Db, user: Me) -> Response:
-    content = downloads.file(database, user, run_id, name)
+@router.get("/{run_id}/values")
+def get_values(
+    run_id: str,
+    database: Db,
+    user: Me,
+    feature: Annotated[int, Query(ge=0, description="Its row in features.csv, from 0.")] = 0,
+    region: Annotated[
+        int | None, Query(ge=0, lt=2**31, description="Or a row in regions.csv.")
+    ] = None,
+) -> dict[str, Any]:
+    """A plotly figure of each subject's value, by group."""
+    return downloads.values(database, user, run_id, feature, region)
+
+
+def _attachment(name: str, content: bytes) -> Response:
     media_type = _MEDIA_TYPES.get(name.rpartition(".")[2], "application/octet-stream")
     disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, media_type=media_type, headers=disposition)
@@ -117,10 +142,16 @@ def _download(run_id: str, name: str, database: Db, user: Me) -> Response:
 @router.get("/{run_id}/features.csv", response_class=Response)
 def get_features(run_id: str, database: Db, user: Me) -> Response:
     """Every feature's rank and weight, and whether it was selected."""
-    return _download(run_id, "features.csv", database, user)
+    return _attachment("features.csv", downloads.file(database, user, run_id, "features.csv"))
 
 
 @router.get("/{run_id}/{name}", response_class=Response)
-def get_file(run_id: str, name: str, database: Db, user: Me) -> Response:
-    """Any other file that `elmscreen run --out` writes, such as `report.html`."""
-    return _download(run_id, name, database, user)
+def get_file(
+    run_id: str,
+    name: Annotated[str, Path(json_schema_extra={"enum": sorted(FILE_NAMES)})],
+    database: Db,
+    user: Me,
+    subjects: Annotated[bool, Query(description="List each subject in report.html.")] = False,
+) -> Response:
+    """Any other file that `elmscreen run --out` writes."""
+    return _attachment(name, downloads.file(database, user, run_id, name, subjects))

@@ -1,12 +1,13 @@
 """Cohorts and runs."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from elmscreen.atlases import ATLASES
-from elmscreen.problems import Problem
+from elmscreen.exports import file_names
+from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits, sources
 from elmscreen.result import PREDICTION
 from elmscreen.runs import class_problems
@@ -41,7 +42,12 @@ def home(database: Db, user: Me, page: PageNumber = 1) -> str:
         cohorts.newest(database, user, window),
         runs.newest(database, user, window),
     )
-    lists = {"cohorts": own_cohorts.items, "runs": own_runs.items}
+    ready = [
+        own
+        for own in own_cohorts.items
+        if own.status == CohortStatus.READY and not class_problems(own.description or {})
+    ]
+    lists = {"cohorts": own_cohorts.items, "runs": own_runs.items, "runnable": ready}
     return render(
         "home.html", user=user, page=page, more=own_cohorts.more or own_runs.more, **lists
     )
@@ -95,7 +101,19 @@ def run_page(run_id: str, database: Db, user: Me) -> str:
     context = {"user": user, "run": run, "may_steer": access.may_steer(user, run)}
     if not run.has_result:
         return render("progress.html", **context)
-    view = result_view(run.summary or {}, downloads.tables(database, user, run_id))
+    result = downloads.result(database, user, run_id)
+    context |= {
+        "others": _other_cohorts(database, user, run.cohort_id),
+        "files": file_names(result),
+    }
+    return render("result.html", **context, **result_view(result, subjects=True))
+
+
+@router.get("/compare")
+def compare_page(database: Db, user: Me, run: Annotated[list[str] | None, Query()] = None) -> str:
+    if not run or not 2 <= len(run) <= 8:
+        raise InputError(Problem("Go back, and tick two to eight finished runs to compare."))
+    chosen = [runs.get(database, user, run_id) for run_id in run]
     return render(
-        "result.html", others=_other_cohorts(database, user, run.cohort_id), **context, **view
+        "compare.html", user=user, runs=chosen, found=downloads.comparison(database, user, run)
     )

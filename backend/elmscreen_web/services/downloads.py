@@ -1,46 +1,62 @@
-"""Reading a run's result."""
+"""Reading runs' results."""
 
-from sqlalchemy.orm import Session
+from collections.abc import Sequence
 
-from elmscreen.result import PREDICTION, Table, masks_npz, summary_json, table_csv
-from elmscreen_store import results
+import numpy as np
+
+from elmscreen import exports
+from elmscreen.cohort import Cohort
+from elmscreen.comparison import Comparison, compare
+from elmscreen.figures.groups import values_by_group
+from elmscreen.figures.style import Figure
+from elmscreen.result import Result
+from elmscreen_store import blobs
 from elmscreen_store.database import Database
-from elmscreen_store.models import Action, Run, User
+from elmscreen_store.models import Action, User
+from elmscreen_store.results import load_result
 from elmscreen_web.report import standalone_report
-from elmscreen_web.services import audit
+from elmscreen_web.services import access, audit
 from elmscreen_web.services.errors import NotFound, WrongState
-from elmscreen_web.services.runs import with_result
+from elmscreen_web.services.runs import screening, with_result
 
 
-def tables(database: Database, user: User, run_id: str) -> dict[str, Table]:
+def result(database: Database, user: User, run_id: str) -> Result:
     with database.transaction() as session:
-        return results.load_tables(session, with_result(session, user, run_id).id)
+        return load_result(session, with_result(session, user, run_id))
 
 
-def file(database: Database, user: User, run_id: str, name: str) -> bytes:
+def comparison(database: Database, user: User, run_ids: Sequence[str]) -> Comparison:
+    with database.transaction() as session:
+        return compare(
+            [load_result(session, screening(with_result(session, user, own))) for own in run_ids]
+        )
+
+
+def file(database: Database, user: User, run_id: str, name: str, subjects: bool = False) -> bytes:
     """One of the files that ``elmscreen run --out`` writes."""
     with database.transaction() as session:
-        run = with_result(session, user, run_id)
-        if not (run.summary or {})["complete"]:
-            raise WrongState(f"The run's files are not complete: its status is {run.status}.")
-        content = _content(session, run, name)
-        audit.record(session, user, Action.DOWNLOAD, run.cohort_id, f"{name} of run {run.id}")
-        return content
-
-
-def _content(session: Session, run: Run, name: str) -> bytes:
-    summary = run.summary or {}
-    if name == "summary.json":
-        return summary_json(summary)
-    if name == "model.npz" and run.model:
-        return run.model
+        found = load_result(session, run := with_result(session, user, run_id))
+    if not found.summary["complete"]:
+        raise WrongState(f"The run's files are not complete: its status is {run.status}.")
     if name == "report.html":
-        return standalone_report(run.cohort.name, summary, results.load_tables(session, run.id))
-    if name == "masks.npz" and run.method != PREDICTION:
-        features = results.load_tables(session, run.id, "features")["features"]
-        return masks_npz(results.load_masks(session, run.id, summary["n_features"]), features)
-    table = name.removesuffix(".csv")
-    if table != name and table.isidentifier():
-        for found in results.load_tables(session, run.id, table).values():
-            return table_csv(found)
-    raise NotFound("The run has no such file.")
+        content = standalone_report(run.cohort.name, found, subjects=subjects)
+    elif exports.has_file(found, name):
+        content = exports.export(found, name)
+    else:
+        raise NotFound("The run has no such file.")
+    with database.transaction() as session:
+        detail = f"{name}{', with subjects,' * subjects} of run {run.id}"
+        audit.record(session, user, Action.DOWNLOAD, run.cohort_id, detail)
+    return content
+
+
+def values(database: Database, user: User, run_id: str, feature: int, region: int | None) -> Figure:
+    with database.transaction() as session:
+        cohort = Cohort.from_bytes(blobs.read(session, access.run(session, user, run_id).data_id))
+    if region is None and feature < len(cohort.features):
+        return values_by_group(cohort, np.array([feature]), "Value, as read")
+    if (ends := cohort.feature_regions) is not None and (
+        edges := (ends == region).any(axis=1) & (ends[:, 1] >= 0)
+    ).any():
+        return values_by_group(cohort, np.flatnonzero(edges), "Mean of its connections")
+    raise NotFound("The run has no such feature, or no such region with connections.")

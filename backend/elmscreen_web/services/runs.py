@@ -106,7 +106,7 @@ def copy(
 
     def make(session: Session) -> Run:
         access.locked_cohort(session, user, access.run(session, user, run_id).cohort_id)
-        source = _screening(access.run(session, user, run_id))
+        source = screening(access.run(session, user, run_id))
         own_seed = source.seed if seed is None else seed
         request = replace(source.spec, seed=own_seed, settings={**source.settings, **settings})
         return _new(session, source.data_id, request, cohort_id=source.cohort_id, source_id=run_id)
@@ -121,14 +121,14 @@ def predict(
 
     def make(session: Session) -> Run:
         data_id = cohorts.require_ready(access.locked_cohort(session, user, cohort_id))
-        source = _screening(with_result(session, user, run_id))
+        source = screening(with_result(session, user, run_id))
         spec = RunSpec(PREDICTION, source.preset, source.seed, {"ids_are_new": ids_are_new})
         return Run(cohort_id=cohort_id, data_id=data_id, source_id=run_id, **vars(spec))
 
     return _start(database, user, key, make)
 
 
-def _screening(run: Run) -> Run:
+def screening(run: Run) -> Run:
     if run.method == PREDICTION:
         raise WrongState("This is a prediction. Use the run that made its model.")
     return run

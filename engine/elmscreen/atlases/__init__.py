@@ -1,7 +1,8 @@
-"""Region names, label codes and lobes of the built-in atlases.
+"""Region names, label codes, lobes and centres of the built-in atlases.
 
 AAL: Tzourio-Mazoyer et al. 2002. Desikan-Killiany: Desikan et al. 2006, in FreeSurfer's order,
-left then right. Lobes are a convention, and follow the brainGraph package's.
+left then right. Lobes are a convention, and follow the brainGraph package's. AAL's centres are
+those that DPABI lists; Desikan's are the means of fsaverage5's mid-thickness vertices.
 """
 
 import csv
@@ -21,7 +22,10 @@ def _rows(atlas: str) -> list[dict[str, str]]:
 
 
 def atlas_regions(atlas: str) -> list[Region]:
-    return [Region(row["name"], row["lobe"]) for row in _rows(atlas)]
+    return [
+        Region(row["name"], row["lobe"], *(float(row[axis]) for axis in "xyz"))
+        for row in _rows(atlas)
+    ]
 
 
 def atlas_codes(atlas: str) -> list[str]:

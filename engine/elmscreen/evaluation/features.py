@@ -65,9 +65,11 @@ def feature_table(study: Study, selection: Selection, frequency: Array, found: A
 def region_table(cohort: Cohort, selection: Selection) -> Table:
     """A region's weight is the sum of its features'."""
     weights, selected = selection.weights, selection.selected
+    placed = any(region.x is not None for region in cohort.regions)
     sums = {"weight": weights, "selected_weight": weights * selected, "n_selected": selected}
     return {
         "region": [region.name for region in cohort.regions],
         "lobe": [region.lobe for region in cohort.regions],
         **{name: cohort.by_region(values).astype(int).tolist() for name, values in sums.items()},
+        **{axis: [getattr(region, axis) for region in cohort.regions] for axis in "xyz" if placed},
     }

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from elmscreen import __version__, tangent
+from elmscreen import __version__, provenance, tangent
 from elmscreen.arrays import Array, Arrays, json_array, json_value, pack
 from elmscreen.cohort import Cohort
 from elmscreen.costs import Costs
@@ -67,7 +67,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
 
     def __init__(self, cohort: Cohort, settings: S, design: Design, seed: int, preset: str) -> None:
         self.settings, self.design, self.seed, self.preset = settings, design, seed, preset
-        self.study = Study(cohort, design, seed)
+        self.cohort, self.study = cohort, Study(cohort, design, seed)
         self.splits = self.splits_of(self.study)
         size = len(self.study.subjects), len(cohort.features), cohort.tangent_regions
         self.costs = self.costs_class(*size, settings, design)
@@ -292,6 +292,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
             "stability": {"folds": stability.nogueira(by_fold), "rounds": None},
             **own_summary,
             "settings": asdict(self.settings) | asdict(self.design),
+            "provenance": provenance.describe(self.cohort),
         }
         tables = {
             "features": features.feature_table(study, selection, by_fold.mean(0), results["model"]),
@@ -326,6 +327,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
         if sites := study.cohort.sites:
             tables["sites"] = summary.site_table(scores["elm"], subjects, sites, study.classes)
         if study.classes:
+            tables["confusion"] = summary.confusion_table(scores["elm"], subjects, study.classes)
             tables["roc"] = {"false_positive_rate": FALSE_POSITIVE_RATES.round(2).tolist()} | {
                 name: roc_curve(own, subjects, study.fold_of, study.positive)
                 for name, own in scores.items()

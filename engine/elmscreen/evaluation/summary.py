@@ -78,6 +78,15 @@ def prediction_table(study: Study, scores: Array) -> Table:
     }
 
 
+def confusion_table(scores: Array, subjects: Subjects, classes: Sequence[str]) -> Table:
+    """Counts of predictions, over all repeats."""
+    counts = np.zeros((len(classes), len(classes)), int)
+    np.add.at(counts, (scores.argmax(axis=-1), subjects.y), 1)
+    return {"label": list(classes)} | {
+        f"predicted_{name}": own.tolist() for name, own in zip(classes, counts, strict=True)
+    }
+
+
 def site_table(
     scores: Array, subjects: Subjects, sites: Sequence[str], classes: Sequence[str]
 ) -> Table:

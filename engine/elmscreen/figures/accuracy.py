@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from fastnumbers import try_float
 
 from elmscreen.figures.style import BLUE, GREEN, GREY, ORANGE, Figure, figure_of
 from elmscreen.result import Table, rows_of
@@ -109,7 +110,10 @@ def threshold_chart(thresholds: Table, metric: str, chance: float) -> Figure:
         ),
     ]
     x = _count_axis("Features kept", thresholds["n_features"])
-    return _chart(data, x, _metric_axis(metric), _rule("chance", y=chance))
+    shown = _rule("shown", x=max(thresholds["n_features"]))
+    figure = _chart(data, x, _metric_axis(metric), _rule("chance", y=chance), shown)
+    figure["layout"]["meta"] = {"view": "thresholds"}
+    return figure
 
 
 def subset_chart(table: Table, metric: str, chosen: int) -> Figure:
@@ -163,3 +167,24 @@ def convergence_chart(curve: Table) -> Figure:
     ]
     y = _axis("Agreement", range=[0, 1.03], hoverformat=".2f")
     return _chart(data, _count_axis("Rounds in each set", curve["n_rounds"]), y)
+
+
+def prediction_chart(predictions: Table) -> Figure:
+    """A score's predictions against its true values."""
+    known = [
+        row
+        for row in rows_of(predictions, 5000)
+        if try_float(row["label"], on_fail=None) is not None
+    ]
+    x, y = [float(row["label"]) for row in known], [row["prediction"] for row in known]
+    points = _line(x, y, "", "elm") | {"mode": "markers", "opacity": 0.6, "showlegend": False}
+    low, high = min(x, default=0), max(x, default=0)
+    perfect = {
+        "type": "line",
+        "x0": low,
+        "y0": low,
+        "x1": high,
+        "y1": high,
+        "line": {"color": GREY, "dash": "dash"},
+    }
+    return _chart([points], _axis("True value"), _axis("Prediction"), perfect)

@@ -1,4 +1,4 @@
-"""The groups' mean features, for the review of a cohort."""
+"""The groups' values: their means for the review of a cohort, and one feature's in full."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,16 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.cohort import Cohort
-from elmscreen.figures.style import SIGNED_SCALE, figure_of, matrix_figure, plain, rounded
+from elmscreen.figures.style import (
+    BLUE,
+    ORANGE,
+    SIGNED_SCALE,
+    Figure,
+    figure_of,
+    matrix_figure,
+    plain,
+    rounded,
+)
 from elmscreen.preprocessing import Preprocessor
 
 _MOST_CELLS_A_SIDE = 200
@@ -67,3 +76,47 @@ def group_mean_figures(cohort: Cohort, members: Mapping[str, Array]) -> list[dic
         title = f"Group means of each feature, in standard deviations{every}"
         figures.append({"title": title, "figure": figure, "wide": True})
     return figures
+
+
+def values_by_group(cohort: Cohort, features: Array, title: str) -> Figure:
+    """Each subject's mean of these features, as read: by group, or against a score."""
+    cohort = cohort.labelled()
+    values, labels = _mean(cohort.X[:, features].T), np.asarray(cohort.y)
+    names, yaxis = (
+        np.array(list(map(plain, cohort.subjects))),
+        {"title": {"text": plain(title)}, "automargin": True},
+    )
+    style = {"marker": {"color": BLUE, "size": 5, "opacity": 0.6}, "showlegend": False}
+    style["hovertemplate"] = "%{text}: %{y}<extra></extra>"
+    if cohort.continuous:
+        points = {
+            "type": "scatter",
+            "mode": "markers",
+            "x": labels.tolist(),
+            "y": rounded(values),
+            "text": names.tolist(),
+        }
+        xaxis = {
+            "title": {"text": plain(cohort.columns.get("label_column", ""))},
+            "automargin": True,
+        }
+        return figure_of([points | style], xaxis=xaxis, yaxis=yaxis)
+    boxes = [
+        {
+            "type": "box",
+            "name": plain(label),
+            "y": rounded(values[labels == label]),
+            "text": names[labels == label].tolist(),
+        }
+        | {
+            "boxpoints": "all",
+            "pointpos": 0,
+            "jitter": 0.6,
+            "fillcolor": "rgba(0,0,0,0)",
+            "hoveron": "points",
+            **style,
+        }
+        | {"line": {"color": ORANGE if label == cohort.positive else BLUE}}
+        for label in np.unique(labels).tolist()
+    ]
+    return figure_of(boxes, xaxis={"type": "category", "automargin": True}, yaxis=yaxis)

@@ -78,7 +78,10 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
         match key:
             case ["focus", s]:
                 screening = self._screening(self.sample(results, int(s)))
-                return {"gains": screening.focus(partial(report, 0))}
+                return {
+                    "gains": screening.focus(partial(report, 0)),
+                    "separations": screening.separations(),
+                }
             case ["rounds", s, first, end]:
                 return self._rounds(int(s), range(int(first), int(end)), results, report)
             case ["union", s, first, end]:
@@ -96,7 +99,8 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
     def selection(self, results: Results, s: int) -> Selection:
         packed = _joined(results, "rounds", s)["mask"]
         masks = np.unpackbits(packed, axis=1, count=self.study.cohort.X.shape[1]).view(bool)
-        return select(masks, results[f"focus/{s}"]["gains"], self.settings, self.seed)
+        focus = results[f"focus/{s}"]
+        return select(masks, focus["gains"], focus["separations"], self.settings, self.seed)
 
     def _thresholds(self, results: Results) -> list[int]:
         return tables.thresholds(self.selection(results, 0).weights, every=self.preset == "paper")

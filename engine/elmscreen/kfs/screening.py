@@ -9,12 +9,13 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.elm.network import draw_layer, linked
+from elmscreen.fscore import f_scores
 from elmscreen.kfs.candidates import accuracy, draw_halves, solve_halves
 from elmscreen.kfs.focus import focus_gains
 from elmscreen.kfs.round import Round, run_round
 from elmscreen.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 from elmscreen.reproducibility import Purpose, stream
-from elmscreen.selection import Selection, standardised
+from elmscreen.selection import Selection
 from elmscreen.subjects import Subjects
 
 Pulse: TypeAlias = Callable[[], None]
@@ -36,6 +37,11 @@ class Screening:
     def focus(self, pulse: Pulse = lambda: None) -> Array:
         steps, rng = self.settings.focus_steps, stream(self.seed, Purpose.FOCUS, self.key)
         return focus_gains(self.X, self.subjects, steps, self.settings.balanced, rng, pulse)
+
+    def separations(self) -> Array:
+        """How far each feature alone sets the groups apart, on the scale of Student's t."""
+        separations: Array = np.sqrt(self.subjects.n_people * f_scores(self.X, self.subjects))
+        return separations
 
     def round(self, focus: Array, number: int, pulse: Pulse = lambda: None) -> Round:
         """Rounds take the steps of the focus in turn, so that the weights stay graded."""
@@ -83,7 +89,9 @@ class Screening:
                 records.append(record)
             if settings.n_rounds is None:
                 unions += each(self.union_accuracy, [np.array(masks[: n + 1]) for n in numbers])
-        return select(np.array(masks[:wanted]), focus, settings, self.seed), records[:wanted]
+        return select(
+            np.array(masks[:wanted]), focus, self.separations(), settings, self.seed
+        ), records[:wanted]
 
 
 def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> int:
@@ -102,10 +110,13 @@ def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> i
     return min(best + 1 + PATIENCE, settings.max_rounds)
 
 
-def select(masks: Array, focus: Array, settings: KfsSettings, seed: int) -> Selection:
+def select(
+    masks: Array, focus: Array, separations: Array, settings: KfsSettings, seed: int
+) -> Selection:
     """Ties go by gain, then by the seed: column order would favour one part of the brain.
 
-    Masks are larger on noise, so the evidence is the weight standardised across features.
+    Noise too gets features that every round keeps, so weights alone make a weak test. The evidence
+    is a feature's separation plus the share of the rounds that kept it.
     """
     weights, gains = masks.sum(axis=0), focus[-1]
     order = np.lexsort((stream(seed, Purpose.TIES).permutation(weights.size), -gains, -weights))
@@ -113,4 +124,6 @@ def select(masks: Array, focus: Array, settings: KfsSettings, seed: int) -> Sele
     n_selected = int(np.count_nonzero(weights))
     if settings.selection == "top":
         n_selected = min(n_selected, round(2 * weights.sum() / len(masks)), weights.size // 2)
-    return Selection(masks, ranks, ranks <= max(n_selected, 1), gains, standardised(weights))
+    return Selection(
+        masks, ranks, ranks <= max(n_selected, 1), gains, separations + weights / len(masks)
+    )

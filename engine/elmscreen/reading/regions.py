@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
+from fastnumbers import try_float
 from natsort import natsorted
 
 from elmscreen.arrays import Array
@@ -86,7 +87,12 @@ def read_atlas(source: Source, options: CohortOptions) -> Atlas:
         return next((cells for cells in found if titles != _NAME_COLUMNS or _is_text(cells)), None)
 
     codes = lobes = None
+    axes = [
+        column(axis, f"{axis}mni", f"mni{axis}", other)
+        for axis, other in zip("xyz", "ras", strict=True)
+    ]
     if source.suffix == ".node":
+        axes = [[[*row, "", "", ""][place] for row in rows] for place in range(3)]
         names = [" ".join(row[5:]).strip("- ") or str(place + 1) for place, row in enumerate(rows)]
     elif names := column(*_NAME_COLUMNS) or []:
         codes, lobes = column(*_CODE_COLUMNS), column("lobe", "network")
@@ -100,7 +106,15 @@ def read_atlas(source: Source, options: CohortOptions) -> Atlas:
     if wrong := [name or "(empty)" for name, n in Counter(names).items() if n > 1 or not name]:
         cause = f"The atlas's region names must be distinct, and these are not: {listing(wrong)}."
         raise InputError(Problem(cause, "Give each region a name of its own.", option="atlas"))
-    regions = [Region(name, lobes[place] if lobes else "") for place, name in enumerate(names)]
+    centres = [
+        [try_float(cell.replace(",", "."), on_fail=None, nan=None, inf=None) for cell in axis or []]
+        for axis in axes
+    ]
+    placed = all(len(axis) == len(names) and None not in axis for axis in centres)
+    regions = [
+        Region(name, lobes[place] if lobes else "", *(axis[place] for axis in centres if placed))
+        for place, name in enumerate(names)
+    ]
     return Atlas(source.base, regions, codes or [], len(regions))
 
 
@@ -148,8 +162,10 @@ def align(layouts: Counter[Layout], atlas: Atlas | None, findings: Findings) -> 
     place = {key: index for index, key in enumerate(order)}
     places: dict[Layout, Array] = {len(order): np.arange(len(order))}
     places |= {names: np.array([place[name.casefold()] for name in names]) for names in fitting}
-    lobes = {_key(region.name): region.lobe for name in ATLASES for region in atlas_regions(name)}
-    return Alignment([Region(spelled[key], lobes.get(_key(key), "")) for key in order], places)
+    known = {_key(region.name): region for name in ATLASES for region in atlas_regions(name)}
+    return Alignment(
+        [replace(known.get(_key(key), Region("")), name=spelled[key]) for key in order], places
+    )
 
 
 def _align_to_atlas(layouts: Counter[Layout], atlas: Atlas, findings: Findings) -> Alignment:

@@ -9,9 +9,9 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.elm.layer import HiddenLayer
+from elmscreen.fscore import best_first, f_scores
 from elmscreen.reproducibility import Purpose, stream
 from elmscreen.selection import Selection
-from elmscreen.sfs.fscore import best_first, f_scores
 from elmscreen.sfs.narrow import NarrowElm
 from elmscreen.sfs.settings import SfsSettings
 from elmscreen.subjects import Subjects

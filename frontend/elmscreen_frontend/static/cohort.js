@@ -1,7 +1,6 @@
-// The cohort page: waiting for a reading, answering its questions, removing files, and
-// what a run would cost.
+// The cohort page: waiting for a reading, answering its questions, and removing files.
 
-import { attempt, bodyOf, call, duration, onSubmit, pause } from "./api.js";
+import { attempt, call, onSubmit, pause } from "./api.js";
 
 function groupsOf(field) {
   const inputs = [...field.querySelectorAll("input")];
@@ -58,24 +57,6 @@ for (const button of document.querySelectorAll("[data-remove]")) {
       location.assign(location.pathname);
     }),
   );
-}
-
-const estimate = document.querySelector("[data-estimate]");
-if (estimate) {
-  const runForm = estimate.closest("form");
-  let latest;
-  const update = async () => {
-    const asked = (latest = call("POST", "/api/v1/runs/estimate", bodyOf(runForm)).then(
-      ({ seconds, memory, n_workers, device }) =>
-        `About ${duration(seconds)} on ${device === "gpu" ? "a GPU" : n_workers > 1 ? `${n_workers} cores` : "one core"}, ` +
-        `and ${(memory / 2 ** 30).toFixed(1)} GB of memory for each.${n_workers ? "" : " No worker is running yet."}`,
-      (error) => error.message,
-    ));
-    const text = await asked;
-    if (asked === latest) estimate.textContent = text;
-  };
-  runForm.addEventListener("input", update);
-  update();
 }
 
 const reading = document.querySelector("[data-reading]");

@@ -20,7 +20,7 @@ function showWeights(place, { n_rounds, features, weights }) {
   place.hidden = false;
   place.querySelector("span").textContent = `${n_rounds} ${n_rounds === 1 ? "round" : "rounds"}`;
   const rows = features.map((name, index) =>
-    element("li", {}, element("span", {}, name), element("meter", { max: n_rounds, value: weights[index], ariaHidden: "true" }), `${weights[index]}`),
+    element("li", {}, element("span", {}, name), element("progress", { max: n_rounds, value: weights[index], ariaHidden: "true" }), `${weights[index]}`),
   );
   place.querySelector("ol").replaceChildren(...rows);
 }

@@ -2,57 +2,11 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from support.browser import PASSWORD, chromium, set_up
+from support.browser import PASSWORD, drawn, heading, press, serious_faults, start_run
 from support.cohorts import lines, write, write_study, zipped
-from support.processes import site
-
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with chromium() as browser, site(tmp_path_factory.mktemp("site")) as running:
-        page = browser.new_page()
-        set_up(page, running)
-        yield browser, running.url, page.context.storage_state()
-
-
-@pytest.fixture
-def page(server):
-    """Signed in. A test fails if a script does, or if a request leaves the site."""
-    browser, url, cookies = server
-    faults = []
-    with browser.new_context(base_url=url, storage_state=cookies) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "console",
-            lambda m: m.type == "error" and "to load resource" not in m.text and faults.append(m),
-        )
-        page.on(
-            "request",
-            lambda r: r.url.startswith((url, "data:", "blob:", "file:")) or faults.append(r),
-        )
-        yield page
-    assert faults == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def start_run(page, rounds, nodes):
-    page.get_by_text("Settings", exact=True).click()
-    page.get_by_role("spinbutton", name="Rounds").fill(str(rounds))
-    page.get_by_role("spinbutton", name="Hidden nodes").fill(str(nodes))
-    press(page, "Start run")
-
-
-def heading(page, name):
-    expect(page.get_by_role("heading", name=name)).to_be_visible()
+from support.rest import settled, upload
 
 
 def test_from_upload_to_result(page, tmp_path):
@@ -72,12 +26,16 @@ def test_from_upload_to_result(page, tmp_path):
     press(page, "Read again")
     heading(page, "Start a run")
     expect(page.get_by_role("region", name="Balance of the groups")).to_contain_text("Age, mean")
-    expect(page.locator(".maps .hm image")).to_have_count(3)
+    expect(drawn(page, "1 less 2").locator(".hm image")).to_be_visible()
+    expect(page.locator("[data-estimate]")).to_contain_text("on 2 cores")
+    assert serious_faults(page) == []
 
     start_run(page, 10, 200)
     heading(page, "These features tell the groups apart well.")
-    expect(page.get_by_label("Connectome heatmap").locator(".hm image")).to_be_visible()
-    expect(page.get_by_label("Accuracy against").locator(".scatterlayer .trace")).to_have_count(5)
+    expect(drawn(page, "Connectome heatmap").locator(".hm image")).to_be_visible()
+    expect(
+        drawn(page, "Accuracy against the number of features").locator(".scatterlayer .trace")
+    ).to_have_count(5)
     expect(page.get_by_role("region", name="Accuracy per weight")).to_contain_text("optimistic")
     for table in ("Key features", "Key regions"):
         expect(page.get_by_role("region", name=table).locator("tbody tr").first).to_be_visible()
@@ -86,7 +44,10 @@ def test_from_upload_to_result(page, tmp_path):
         page.get_by_role("link", name="Download the report").click()
     download.value.save_as(tmp_path / "report.html")
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator(".hm image")).to_be_visible()
+    expect(drawn(page, "Connectome heatmap").locator(".hm image")).to_be_visible()
+    page.get_by_label("Weight at least").fill("0")
+    expect(page.locator("output")).to_have_text("0 or more: 45 features")
+    page.pdf()
 
 
 def test_the_example_with_live_progress_and_cancel(page):
@@ -94,8 +55,18 @@ def test_the_example_with_live_progress_and_cancel(page):
     press(page, "Load a synthetic example")
     heading(page, "Start a run")
     expect(page.get_by_text("Synthetic data.")).to_be_visible()
-    press(page, "Start run")
+    start_run(page, 1000, 2000)
     expect(page.get_by_role("status")).to_have_text(re.compile(r"\d+% done; about .* left"))
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.reload()
+    heading(page, re.compile(r"Leading features after \d+ rounds"))
+    assert (serious_faults(page), page.evaluate("document.documentElement.scrollWidth")) == (
+        [],
+        375,
+    )
+    press(page, "Cancel run")
+    press(page, "Resume")
+    expect(page.locator("[data-log]")).to_contain_text("Resumed.")
     press(page, "Cancel run")
     expect(page.get_by_text("This run was cancelled")).to_be_visible()
     page.get_by_role("link", name="Start another run").click()
@@ -197,9 +168,8 @@ def test_forward_selection_then_permutations_then_prediction(page, tmp_path):
     press(page, "Start run")
     expect(page.get_by_role("region", name="Models compared")).to_contain_text("RBF SVM")
     expect(page.get_by_text("a ranking, not findings").first).to_be_visible()
-    path = page.get_by_role("group", name="Accuracy along the path")
-    path.scroll_into_view_if_needed()
-    expect(path.locator(".scatterlayer .trace")).to_have_count(6)
+    expect(drawn(page, "Accuracy along the path").locator(".scatterlayer .trace")).to_have_count(6)
+    assert serious_faults(page) == []
 
     page.get_by_label("permutations in all").fill("19")
     press(page, "Add permutations")
@@ -207,3 +177,45 @@ def test_forward_selection_then_permutations_then_prediction(page, tmp_path):
     page.get_by_label("Predict new subjects").select_option(label="Newcomers")
     press(page, "Predict")
     expect(page.get_by_text("30 were in training, by their values")).to_be_visible()
+
+
+def test_inviting_sharing_and_hearing_of_a_finished_run(page, api, study):
+    cohort = upload(api, *study)
+    settled(api, cohort)
+    page.goto("/members")
+    page.get_by_label("Name").fill("Colleague")
+    press(page, "Make the invitation")
+    link = page.get_by_label("Pass this link on").input_value()
+    page.goto(cohort)
+    page.get_by_text("Sharing: only you").click()
+    page.get_by_label("colleague").check()
+    press(page, "Save sharing")
+    expect(page.get_by_text("Sharing: colleague")).to_be_visible()
+    for url in (
+        "/",
+        "/members",
+        "/queue",
+        "/audit",
+        "/account",
+        "/cohorts/new",
+        "/reset",
+        "/runs/0",
+    ):
+        page.goto(url)
+        assert serious_faults(page) == []
+    page.goto("/docs")
+    expect(page.get_by_text("Create Run")).to_be_visible()
+
+    page.context.clear_cookies()
+    page.goto(link)
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Set up and sign in")
+    expect(page.get_by_text("shared by admin")).to_have_count(1)
+    start_run(page, 100, 2000)
+    expect(page.get_by_role("status")).to_be_visible()
+    page.get_by_role("link", name="Account").click()
+    page.get_by_label("What the new token is for").fill("laptop")
+    press(page, "Make a token")
+    expect(page.get_by_label("Copy the token now")).to_have_value(re.compile("elm_"))
+    page.get_by_role("link", name="Open it").click()
+    heading(page, "Did screening help?")

@@ -1,0 +1,149 @@
+// One choice of features drives every picture and table. The address holds the whole state.
+
+import { attempt, call } from "./api.js";
+import { plots, redraw } from "./plots.js";
+import { bytesOf } from "./save.js";
+import { FORMATS, fillTable, onSort } from "./tables.js";
+import { VIEWS } from "./views.js";
+
+function explore(root) {
+  const data = JSON.parse(root.querySelector(":scope > script").textContent);
+  const unpack = ([kind, base64]) => new globalThis[`${kind}Array`](bytesOf(base64).buffer);
+  const columns = Object.fromEntries(Object.entries(data.columns).map(([name, packed]) => [name, unpack(packed)]));
+  const masks = unpack(data.masks);
+  const { index, weight, a, b } = columns;
+  const all = [...index.keys()];
+  const state = new URLSearchParams(location.search);
+  const control = (name) => root.querySelector(`[name=${name}]`);
+  const whole = (name, most) => (/^\d+$/.test(state.get(name)) && state.get(name) <= most ? Number(state.get(name)) : null);
+
+  const scene = {
+    ...data,
+    ...columns,
+    all,
+    nameOf: (own) => data.names[index[own]] ?? `${data.regions[a[own]].region} – ${data.regions[b[own]].region}`,
+    measureOf: (own) => data.measures[index[own]],
+    weightOf: (own) => (scene.round ? 1 : weight[own]),
+    sideOf: (own) => Number(data.signed && columns.effect_size[own] < 0),
+  };
+
+  function featureCell(own, key) {
+    if (key === "rank") return own + 1;
+    if (key === "name") return scene.nameOf(own);
+    return key === "direction" ? data.directions[columns.direction[own]] : columns[key]?.[own];
+  }
+
+  function regionSums() {
+    const sums = data.regions.map((region) => ({ ...region, name: region.region, count: 0, weight: 0 }));
+    for (const own of scene.shown) {
+      for (const sum of [sums[a[own]], sums[b[own]]]) {
+        if (sum) [sum.count, sum.weight] = [sum.count + 1, sum.weight + scene.weightOf(own)];
+      }
+    }
+    return sums.filter((sum) => sum.count).sort((first, second) => second.weight - first.weight);
+  }
+
+  function change(values) {
+    for (const [name, value] of Object.entries(values)) {
+      if (value === null || value === "") state.delete(name);
+      else state.set(name, value);
+    }
+    try {
+      history.replaceState(null, "", state.size ? `?${state}` : location.pathname);
+    } catch {
+      // Safari limits how often, and some browsers refuse for a file.
+    }
+  }
+
+  const lists = Object.fromEntries([...root.querySelectorAll("[data-list]")].map((list) => [list.dataset.list, list]));
+  const sortOf = (name) => state.get(`sort_${name}`) ?? "";
+  function showTables() {
+    const how = (name, pick) => ({ sort: sortOf(name), query: state.get("q") ?? "", choose: (item) => choose(pick(item)) });
+    fillTable(lists.features, scene.shown, featureCell, how("features", (own) => own));
+    if (lists.regions) fillTable(lists.regions, scene.regionSums, (row, key) => row[key], how("regions", (row) => `r${row.index}`));
+  }
+
+  function showControls(least) {
+    const count = (kind) => `${scene.shown.length.toLocaleString("en")} ${kind}${scene.shown.length === 1 ? "" : "s"}`;
+    root.querySelector("output").textContent = scene.round
+      ? `Round ${scene.round} kept ${count("feature")}`
+      : least === null
+        ? count("key feature")
+        : `${least} or more: ${count("feature")}`;
+    control("min").value = least ?? weight[data.n_selected - 1];
+    if (document.activeElement !== control("round")) control("round").value = scene.round || "";
+    const rows = [...root.querySelectorAll("[data-min]")];
+    const gap = (row) => (least === null ? Number(row.dataset.min !== "key") : row.dataset.min === "key" ? Infinity : Math.abs(row.dataset.min - least));
+    const nearest = scene.round ? null : rows.toSorted((first, second) => gap(first) - gap(second))[0];
+    for (const row of rows) row.ariaCurrent = row === nearest ? "true" : null;
+  }
+
+  const driven = plots.filter((plot) => plot.base?.layout.meta?.view);
+  function show() {
+    const least = whole("min", weight[0]);
+    scene.round = whole("round", data.mask_ends.length - 1);
+    if (scene.round) scene.shown = [...masks.subarray(data.mask_ends[scene.round - 1], data.mask_ends[scene.round])];
+    else scene.shown = least === null ? all.slice(0, data.n_selected) : all.filter((own) => weight[own] >= least);
+    scene.edges = scene.shown.filter((own) => b[own] >= 0);
+    scene.top = scene.round ? 1 : Math.max(1, weight[0]);
+    scene.byLobe = state.get("order") === "lobe";
+    scene.regionSums = regionSums();
+    showControls(least);
+    showTables();
+    redraw(driven);
+  }
+
+  const dialog = root.querySelector("dialog");
+  const values = plots.find((plot) => dialog.contains(plot.box));
+  // `what` is a feature, or "r" and a region's number. A region of measures stands for its best.
+  function choose(what) {
+    let region = typeof what === "string" ? Number(what.slice(1)) : null;
+    let own = what;
+    if (region !== null && !all.some((edge) => b[edge] >= 0 && (a[edge] === region || b[edge] === region))) {
+      [own, region] = [a.indexOf(region), null];
+    }
+    const query = region === null ? { feature: index[own] } : { region };
+    change({ feature: null, region: null, ...query });
+    const cell = (key) => FORMATS[key](featureCell(own, key));
+    dialog.querySelector("h2").textContent = region === null ? scene.nameOf(own) : data.regions[region].region;
+    dialog.querySelector("p").textContent =
+      region === null
+        ? `Rank ${own + 1}, weight ${weight[own]}, chosen in ${cell("selection_frequency")} of the folds. ` +
+          `Effect size ${cell("effect_size")}, ${featureCell(own, "direction") ?? "no difference"}.`
+        : `${data.regions[region].n_selected} key features, with a weight of ${data.regions[region].selected_weight}.`;
+    if (!dialog.open) dialog.showModal();
+    if (!values) return;
+    Plotly.purge(values.canvas);
+    values.base = null;
+    attempt(values.box, async () => {
+      const asked = (values.asked = call("GET", `${root.dataset.values}?${new URLSearchParams(query)}`));
+      const figure = await asked;
+      if (asked === values.asked) redraw([Object.assign(values, { base: figure })]);
+    });
+  }
+
+  for (const plot of driven) {
+    plot.fill = (figure) => VIEWS[figure.layout.meta.view](figure, scene);
+    plot.onPoint = ({ customdata: what }) => plot.base.layout.meta.view !== "thresholds" && (what ?? null) !== null && choose(what);
+  }
+  const on = (name, event, values, then = show) =>
+    control(name)?.addEventListener(event, ({ target }) => (change(values(target)), then()));
+  on("min", "input", ({ value }) => ({ min: value, round: null }));
+  on("round", "input", ({ value }) => ({ round: value }));
+  on("key", "click", () => ({ min: null, round: null }));
+  on("order", "change", ({ checked }) => ({ order: checked ? "lobe" : null }));
+  on("q", "input", ({ value }) => ({ q: value }), showTables);
+  for (const [name, list] of Object.entries(lists)) {
+    onSort(list, () => sortOf(name), (sort) => (change({ [`sort_${name}`]: sort }), showTables()));
+  }
+  root.querySelector(".controls").onsubmit = (event) => event.preventDefault();
+  dialog.onclose = () => change({ feature: null, region: null });
+
+  control("q").value = state.get("q") ?? "";
+  if (control("order")) control("order").checked = state.get("order") === "lobe";
+  show();
+  const [feature, region] = [whole("feature", all.length - 1), whole("region", data.regions.length - 1)];
+  if (feature !== null || region !== null) choose(feature === null ? `r${region}` : index.indexOf(feature));
+}
+
+for (const root of document.querySelectorAll("[data-explorer]")) explore(root);

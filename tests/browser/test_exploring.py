@@ -1,0 +1,196 @@
+"""The result page. What it shows is held against the run's own files."""
+
+import io
+import re
+import struct
+import zlib
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from elmscreen.atlases import atlas_regions
+from support.browser import drawn, heading, press, serious_faults, traces
+from support.cohorts import lines, shifted, write, write_study
+from support.rest import settled, start, upload
+
+
+def finished(api, *files, **options):
+    settled(api, cohort := upload(api, *files, **options))
+    settled(api, run := start(api, cohort, n_rounds=12))
+    return run, pd.read_csv(io.BytesIO(api.get(f"{run}/features.csv").content))
+
+
+@pytest.fixture(scope="module")
+def connectome(api, tmp_path_factory):
+    return finished(api, *write_study(tmp_path_factory.mktemp("aal"), n_regions=90), atlas="aal90")
+
+
+def cells(page, table, column):
+    own = page.get_by_role("region", name=table, exact=True)
+    return own.locator(f"tbody td:nth-child({column})").all_inner_texts()
+
+
+def points(page, label, role):
+    return next(own for own in traces(page, label) if own.get("meta", {}).get("role") == role)
+
+
+def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connectome):
+    run, features = connectome
+    page.goto(run)
+    expect(page.locator("output")).to_have_text(f"{features.selected.sum()} key features")
+    requests = []
+    page.on(
+        "request",
+        lambda own: (
+            own.url.startswith("http") and "waiting" not in own.url and requests.append(own.url)
+        ),
+    )
+    page.get_by_label("Weight at least").focus()
+    for key in ("Home", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    kept = features[features.weight >= 2].sort_values("rank")
+    expect(page.locator("output")).to_have_text(f"2 or more: {len(kept)} features")
+
+    [heatmap] = traces(page, "Connectome heatmap")
+    matrix = pd.DataFrame(heatmap["z"], heatmap["y"], heatmap["x"])
+    assert matrix.count().sum() == 2 * len(kept)
+    assert [
+        matrix.loc[row.region, row.other_region] for row in kept.itertuples()
+    ] == kept.weight.tolist()
+    for label, n_views in (
+        ("Connectogram", 1),
+        ("Glass brain", 3),
+        ("3-D connectome: drag to rotate", 1),
+    ):
+        assert len(points(page, label, "midpoints")["x"]) == n_views * len(kept)
+    assert (
+        np.triu(
+            np.nan_to_num(np.array(traces(page, "Summed weight, lobe by lobe")[0]["z"], float))
+        ).sum()
+        == kept.weight.sum()
+    )
+    assert cells(page, "Key features", 3) == list(map(str, kept.weight))
+    assert sum(map(int, cells(page, "Key regions", 4))) == 2 * kept.weight.sum()
+    expect(page.locator("tr[aria-current]")).to_contain_text("≥ 2")
+    assert [url for url in requests if "/static/" not in url] == []
+
+    page.get_by_label("Order by lobe").check()
+    page.get_by_label("Search").fill("frontal")
+    press(page, "Cohen's d")
+    page.goto(page.url)
+    expect(page.get_by_label("Search")).to_have_value("frontal")
+    found = kept[kept.feature.str.contains("Frontal")].effect_size.sort_values(ascending=False)
+    shown = [float(text.replace("\N{MINUS SIGN}", "-")) for text in cells(page, "Key features", 5)]
+    assert shown == pytest.approx(found.tolist(), abs=0.006)
+    lobe = {region.name: region.lobe for region in atlas_regions("aal90")}
+    lobes = [lobe[name] for name in traces(page, "Connectome heatmap")[0]["y"]]
+    assert lobes == sorted(lobes)
+
+
+def test_a_rounds_mask_and_an_edges_values(page, api, connectome):
+    run, features = connectome
+    masks = np.load(io.BytesIO(api.get(f"{run}/masks.npz").content))["masks"]
+    page.goto(f"{run}?round=3")
+    expect(page.locator("output")).to_contain_text(f"Round 3 kept {masks[2].sum()}")
+    names = [name.replace(" \N{EN DASH} ", "--") for name in cells(page, "Key features", 2)]
+    assert sorted(names) == sorted(features.feature[masks[2]])
+
+    press(page, "Key features")
+    drawn(page, "The heaviest features").locator(".point path").first.click(force=True)
+    best = features.sort_values("rank").iloc[0]
+    heading(page, f"{best.region} \N{EN DASH} {best.other_region}")
+    controls, patients = traces(page, "Values by group")
+    assert (len(controls["y"]), patients["name"]) == (20, "patient")
+    assert np.sign(np.mean(patients["y"]) - np.mean(controls["y"])) == np.sign(best.effect_size)
+    assert serious_faults(page) == []
+    page.keyboard.press("Escape")
+    page.get_by_role("region", name="Key regions").get_by_role(
+        "button", name=best.region, exact=True
+    ).press("Enter")
+    expect(drawn(page, "Values by group")).to_contain_text("Mean of its connections")
+    assert "region=" in page.url
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_figures_are_saved_light_and_the_page_is_accessible(page, connectome, scheme):
+    page.emulate_media(color_scheme=scheme)
+    page.goto(connectome[0])
+
+    def saved(kind):
+        with page.expect_download() as download:
+            drawn(page, "Glass brain").get_by_label(f"Save as {kind}").click()
+        return download.value.path().read_bytes()
+
+    svg, png = saved("SVG"), saved("PNG")
+    assert b"fill: rgb(255, 255, 255)" in svg
+    assert struct.unpack(">I", png[16:20])[0] == pytest.approx(
+        float(ElementTree.fromstring(svg).get("width")) * 300 / 96, abs=2
+    )
+    assert struct.unpack(">4sIIBI", png[37:54]) == (
+        b"pHYs",
+        11811,
+        11811,
+        1,
+        zlib.crc32(png[37:50]),
+    )
+    assert serious_faults(page) == []
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.reload()
+    drawn(page, "Glass brain")
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_cortical_maps_and_comparing_runs(page, api, tmp_path):
+    names = [
+        f"{r.name}_{measure}"
+        for measure in ("thickness", "area")
+        for r in atlas_regions("desikan68")
+    ]
+    X, y = shifted((20, 20), len(names), effect=4)
+    rows = ((f"s{n}", y[n], *own) for n, own in enumerate(X + 9))
+    write(tmp_path / "t.csv", lines(("id", "dx", *names), *rows))
+    run, features = finished(api, tmp_path)
+    page.goto(f"{run}?min=3")
+    coloured = sum(
+        len(own["x"]) for own in traces(page, "Cortex: thickness") if own["meta"]["role"] == "band"
+    )
+    assert coloured > 0
+    assert (
+        len({re.sub("<br>.*", "", text) for text in points(page, "Cortex: area", "points")["text"]})
+        == 68
+    )
+
+    page.get_by_text("Add rounds, or run again").click()
+    page.get_by_role("spinbutton", name="Rounds").fill("20")
+    press(page, "Start the copy")
+    expect(page.get_by_text("number of the 20 rounds")).to_be_visible()
+    page.get_by_role("heading", level=1).get_by_role("link").click()
+    for box in page.get_by_role("checkbox", name="Compare").all():
+        box.check()
+    press(page, "Compare the ticked runs")
+    expect(page.get_by_role("region", name="Settings that differ").locator("tbody")).to_have_text(
+        "n_rounds2012"
+    )
+    expect(page.get_by_role("region", name="Key features in common")).to_contain_text(
+        f"{features.selected.sum()} (100%)"
+    )
+    assert serious_faults(page) == []
+
+
+def test_markup_in_names_stays_text_in_figures_and_tables(page, api, tmp_path):
+    name = '<a href="/x">b</a> & <b>c'
+    X, y = shifted((10, 10), 4, effect=5)
+    write(
+        tmp_path / "t.tsv",
+        lines(
+            ("id", "dx", name, *"fgh"),
+            *((f"s{n}", y[n], *own) for n, own in enumerate(X)),
+            sep="\t",
+        ),
+    )
+    page.goto(f"{finished(api, tmp_path)[0]}?min=0")
+    expect(drawn(page, "The heaviest features").locator(".ytick", has_text=name)).to_have_count(1)
+    assert name in cells(page, "Key features", 2)
