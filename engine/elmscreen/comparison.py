@@ -14,7 +14,7 @@ class Comparison:
     """Each list has one entry for each run."""
 
     differences: dict[str, list[Any]]
-    """The settings that are not the same in all."""
+    """The settings that all have, but not with the same value."""
     held_out: list[dict[str, Any]]
     overlap: list[list[int]]
     """How many key features two runs share, by name."""
@@ -33,7 +33,11 @@ def _settings(summary: dict[str, Any]) -> dict[str, Any]:
 
 def compare(results: Sequence[Result]) -> Comparison:
     settings = [_settings(result.summary) for result in results]
-    columns = {name: [own.get(name) for own in settings] for one in settings for name in one}
+    columns = {
+        name: [own[name] for own in settings]
+        for name in settings[0]
+        if all(name in own for own in settings)
+    }
     keys = [
         {
             name: rank

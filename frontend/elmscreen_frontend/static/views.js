@@ -94,12 +94,13 @@ function network(figure, scene) {
 
   const [nodes] = withRole(figure, "nodes");
   const sums = new Map(scene.regionSums.map((own) => [own.index, own.weight]));
+  const scale = places.length > 1 && innerWidth < 600 ? 0.5 : 1;
   const heaviest = scene.regionSums[0]?.weight || 1;
   const all = places.flatMap((place) => Object.entries(place).map(([region, point]) => [Number(region), point]));
   setPoints(nodes, all.map(([, point]) => point));
   nodes.text = all.map(([region]) => `${plain(scene.regions[region].region)}<br>weight ${sums.get(region) ?? 0}`);
   nodes.customdata = all.map(([region]) => `r${region}`);
-  nodes.marker.size = all.map(([region]) => 2.5 + 9 * Math.sqrt((sums.get(region) ?? 0) / heaviest));
+  nodes.marker.size = all.map(([region]) => scale * (2.5 + 9 * Math.sqrt((sums.get(region) ?? 0) / heaviest)));
 }
 
 function cortex(figure, scene) {
