@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.kfs.round import run_round
+from elmscreen.kfs.round import run_rounds
 from elmscreen.kfs.settings import PRESETS
 from elmscreen.preprocessing import Preprocessor
 from elmscreen.reproducibility import one_blas_thread
@@ -40,11 +40,11 @@ def main() -> None:
             X, y, _ = planted_edges(180, effect=effect, seed=11)
             X = Preprocessor.fit(X, scaling=settings.scaling).transform(X)
             subjects = Subjects.of(y)
-            run_round(X[:, :50].copy(), subjects, PRESETS["default"], np.random.default_rng(0))
+            run_rounds([(X[:, :50].copy(), np.random.default_rng(0))], subjects, PRESETS["default"])
             seconds = plain = n_trials = 0.0
             for seed in range(3):
                 rng = np.random.default_rng(seed)
-                took, done = timed(partial(run_round, X, subjects, settings, rng))
+                took, [done] = timed(partial(run_rounds, [(X, rng)], subjects, settings))
                 trial = {n: plain_trial_seconds(X, y, n) for n in {n for _, n in done.trials}}
                 seconds += took / 3
                 plain += sum(tried * trial[n] for tried, n in done.trials) / 3

@@ -2,14 +2,23 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-from elmscreen import read_cohort
+from elmscreen import devices, read_cohort
 from elmscreen.exports import all_files
+from elmscreen.gpu import runtime
 from support.cohorts import run, write_study
+from support.pretend_gpu import pretend_cupy
 from support.servers import postgres_server, redis_server
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 settings.load_profile("seeded")
 
 
@@ -45,6 +54,25 @@ def study(tmp_path_factory):
 def expected_files(study):
     """What the library gives for the study. Every other interface must give the same."""
     return all_files(run(read_cohort(study[0], labels=study[1])))
+
+
+@pytest.fixture(scope="session")
+def _cupy(tmp_path_factory):
+    return None if devices.local_gpu() else pretend_cupy(tmp_path_factory.mktemp("cuda"))
+
+
+@pytest.fixture
+def gpu(_cupy, monkeypatch):
+    """A real one if there is one."""
+    if _cupy is not None:
+        monkeypatch.setattr(runtime, "_cupy", lambda: _cupy)
+        monkeypatch.setattr(devices, "find_spec", lambda name: True)
+    return "gpu"
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    return request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,7 @@ class Claim:
     kind: str
     key: str
     cost: float
+    device: str
     cohort_id: str | None
     run_id: str | None
 

@@ -39,3 +39,22 @@ def solve(lower: Array, values: Array) -> None:
     for i in range(values.size - 1, -1, -1):
         values[i] /= lower[i, i]
         subtract(values[:i], values[i], lower[i, :i])
+
+
+@kernel
+def solve_subsets(system: Array, rows: Array, goal: Array) -> Array:
+    """(subsets, rows, outputs): the solution of ``system`` on each subset of its ``rows``."""
+    n_subsets, size = rows.shape
+    solved, own = np.empty((n_subsets, size, goal.shape[1])), np.zeros((size, size))
+    for subset in range(n_subsets):
+        chosen = rows[subset]
+        for i in range(size):
+            whole = system[chosen[i]]
+            for j in range(size):
+                own[i, j] = whole[np.uint64(chosen[j])]
+        lower = np.ascontiguousarray(np.linalg.cholesky(own))
+        for k in range(goal.shape[1]):
+            values = goal[:, k][chosen]
+            solve(lower, values)
+            solved[subset, :, k] = values
+    return solved

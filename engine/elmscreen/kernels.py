@@ -8,6 +8,8 @@ is (subjects, outputs): what direct links add to the outputs.
 A subject's *margin* is its own class's output less the best other; above 0 is correct.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -23,15 +25,15 @@ kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
 # Subject weights are fractions, so a change in accuracy that should be 0 may round below it.
 NO_CHANGE = -1e-9
+SATURATED = f32(16)
 # A panel of so many tiles' weights, for so many inputs, stays in the second-level cache.
 _TILES, _DEPTH = 8, 128
 PANEL = _TILES * COLUMNS
 
 
 @kernel
-def sigmoid(z: np.float32) -> np.float32:
-    """A minimax rational fit, within 3e-7 of 1 / (1 + exp(-z)). Unlike exp, it vectorises."""
-    z = min(max(z, f32(-16)), f32(16))
+def rational(z: Any) -> Any:
+    """A minimax fit, within 3e-7 of 1 / (1 + exp(-z)) up to `SATURATED`. It vectorises."""
     s = z * z
     p = ((f32(4.41803947e-08) * s + f32(4.59191176e-05)) * s + f32(0.00807102329)) * s
     q = ((f32(9.46807853e-10) * s + f32(3.70356085e-06)) * s + f32(0.0014852381)) * s
@@ -39,10 +41,41 @@ def sigmoid(z: np.float32) -> np.float32:
 
 
 @kernel
-def activate(z: Array, out: Array) -> None:
+def sigmoid(z: np.float32) -> Any:
+    return rational(min(max(z, -SATURATED), SATURATED))
+
+
+@kernel
+def activate(z: Array, start: int, out: Array) -> None:
+    """Fill ``out`` from the nodes from ``start`` on."""
     for i in range(z.shape[0]):
-        for h in range(z.shape[1]):
-            out[i, h] = sigmoid(z[i, h])
+        values, hidden = z[i, start : start + out.shape[1]], out[i]
+        for h in range(values.size):
+            hidden[h] = sigmoid(values[h])
+
+
+@kernel
+def read_out(z: Array, beta: Array) -> Array:
+    """(subjects, outputs), summed in the precision of ``beta``."""
+    outputs = np.empty((z.shape[0], beta.shape[0]))
+    for i in range(z.shape[0]):
+        for k in range(beta.shape[0]):
+            total = 0.0
+            for h in range(z.shape[1]):
+                total += beta[k, h] * sigmoid(z[i, h])
+            outputs[i, k] = total
+    return outputs
+
+
+@kernel
+def gather(columns: Array, inputs: Array, rows: Array) -> Array:
+    """(rows, inputs), from (features, subjects)."""
+    values = np.empty((rows.size, inputs.size), f32)
+    for j in range(inputs.size):
+        column = columns[inputs[j]]
+        for r in range(rows.size):
+            values[r, j] = column[rows[r]]
+    return values
 
 
 @kernel
@@ -74,14 +107,32 @@ def _aligned(size: int) -> Array:
 
 
 @kernel
-def _strips(x: Array) -> Array:
-    """(strips, inputs, ROWS): the subjects in the order in which `add_tile` reads them."""
-    strips = np.zeros((-(-x.shape[0] // ROWS), x.shape[1], ROWS), f32)
-    for i in range(x.shape[0]):
-        strip, r = strips[i // ROWS], i % ROWS
+def _strips(x: Array, rows: Array) -> tuple[Array, Array]:
+    """As `add_tile` takes them: (strips, inputs, ROWS) and (strips, ROWS). The last row repeats."""
+    n_strips = -(-rows.size // ROWS)
+    strips, numbers = (
+        np.empty((n_strips, x.shape[1], ROWS), f32),
+        np.empty((n_strips, ROWS), np.int64),
+    )
+    for place in range(numbers.size):
+        i, strip, r = min(place, rows.size - 1), strips[place // ROWS], place % ROWS
+        numbers[place // ROWS, r] = rows[i]
         for j in range(x.shape[1]):
             strip[j, r] = x[i, j]
-    return strips
+    return strips, numbers
+
+
+@kernel
+def _add_narrow_tile(
+    strip: Array, tile: Array, depth: int, z: Array, rows: Array, column: int
+) -> None:
+    """`add_tile` for the last few columns."""
+    sums, width = np.zeros((ROWS, COLUMNS), f32), z.shape[1] - column
+    add_tile(strip, tile, depth, sums, np.arange(ROWS), 0)
+    for r in range(ROWS):
+        if r == 0 or rows[r] != rows[r - 1]:
+            for h in range(width):
+                z[rows[r], column + h] += sums[r, h]
 
 
 @kernel
@@ -102,36 +153,32 @@ def _draw_panel(input_keys: Array, node_keys: Array, half_width: float, panel: A
 
 @kernel
 def project(
-    x: Array, input_keys: Array, node_keys: Array, half_width: float, bias: Array, z: Array
+    x: Array,
+    input_keys: Array,
+    node_keys: Array,
+    half_width: float,
+    bias: Array,
+    z: Array,
+    part: int,
+    n_parts: int,
 ) -> None:
-    """``z = x W + bias``. No more of W than one panel is ever in memory."""
-    strips = _strips(x)
+    """``z = x W + bias``, for one of several parts of the nodes. W is only ever a panel."""
+    strips, rows = _strips(x, np.arange(len(x)))
     panel = _aligned(_DEPTH * PANEL).reshape(_TILES, _DEPTH, COLUMNS)
-    sums = _aligned(len(strips) * ROWS * PANEL).reshape(-1, _TILES, ROWS, COLUMNS)
-    for start in range(0, node_keys.size, PANEL):
-        keys = node_keys[start : start + PANEL]
+    # Rows of z can be a power of two apart, and would then evict each other from the cache.
+    sums = _aligned(len(x) * (PANEL + 16)).reshape(len(x), -1)
+    for start in range(part * PANEL, node_keys.size, n_parts * PANEL):
+        keys, own_bias = node_keys[start : start + PANEL], bias[start : start + PANEL]
         sums[:] = 0
         for first in range(0, input_keys.size, _DEPTH):
             inputs = input_keys[first : first + _DEPTH]
             for t in range(_draw_panel(inputs, keys, half_width, panel)):
                 for s in range(len(strips)):
-                    add_tile(strips[s, first:], panel[t], inputs.size, sums[s, t])
-        for i in range(x.shape[0]):
-            values = z[i, start : start + keys.size]
+                    add_tile(strips[s, first:], panel[t], inputs.size, sums, rows[s], t * COLUMNS)
+        for i in range(len(x)):
+            values, own = z[i, start : start + keys.size], sums[i]
             for h in range(keys.size):
-                values[h] = bias[np.uint64(start + h)]
-            _add_row(sums[i // ROWS], i % ROWS, values)
-
-
-@kernel
-def _add_row(tiles: Array, r: int, values: Array) -> None:
-    """``values +=`` row ``r`` of the tiles, side by side."""
-    whole = values.size // COLUMNS
-    for t in range(whole):
-        for h in range(COLUMNS):  # An unsigned index needs no wrap-around test, so it vectorises.
-            values[np.uint64(t * COLUMNS + h)] += tiles[t, r, h]
-    for h in range(whole * COLUMNS, values.size):
-        values[h] += tiles[whole, r, h % COLUMNS]
+                values[h] = own_bias[h] + own[h]
 
 
 @kernel
@@ -149,9 +196,13 @@ def _margin(outputs: Array, label: int) -> float:
 def _add_outputs(z: Array, beta: Array, start: int, hidden: Array, outputs: Array) -> None:
     """Add what the nodes from ``start`` on, at ``z``, give to one subject's outputs."""
     weights, total = beta[0, start : start + z.size], f32(0)
-    for h in range(z.size):
-        hidden[h] = sigmoid(z[h])
-        total += weights[h] * hidden[h]
+    if beta.shape[0] == 1:
+        for h in range(z.size):
+            total += weights[h] * sigmoid(z[h])
+    else:
+        for h in range(z.size):
+            hidden[h] = sigmoid(z[h])
+            total += weights[h] * hidden[h]
     outputs[0] += total
     for k in range(1, beta.shape[0]):
         weights, total = beta[k, start : start + z.size], f32(0)
@@ -192,26 +243,26 @@ def add_inputs(
     linear: Array,
 ) -> Array:
     """``z[rows] += x W``, and those subjects' margins there, in one pass over ``z``."""
-    strips, n_nodes = _strips(x), z.shape[1]
+    (strips, numbers), n_nodes = _strips(x, rows), z.shape[1]
     panel = _aligned(input_keys.size * PANEL).reshape(_TILES, input_keys.size, COLUMNS)
-    sums = _aligned(ROWS * PANEL).reshape(_TILES, ROWS, COLUMNS)
     hidden, outputs = _aligned(PANEL), linear.copy()
     for start in range(0, n_nodes, PANEL):
         end = min(start + PANEL, n_nodes)
         n_tiles = _draw_panel(input_keys, node_keys[start:end], half_width, panel)
         for s in range(len(strips)):
-            own = range(s * ROWS, min((s + 1) * ROWS, rows.size))
-            sums[:] = 0
+            last = s == len(strips) - 1
+            following, ahead = numbers[0 if last else s + 1], start + last * PANEL
             for t in range(n_tiles):
-                add_tile(strips[s], panel[t], input_keys.size, sums[t])
-                for i in own:
-                    following = rows[min(i + ROWS, rows.size - 1)] * n_nodes + start + t * COLUMNS
+                for r in range(ROWS):
                     for line in range(0, COLUMNS, 16):
-                        prefetch(z, following + line)
-            for i in own:
-                values = z[rows[i], start:end]
-                _add_row(sums, i % ROWS, values)
-                _add_outputs(values, beta, start, hidden, outputs[i])
+                        prefetch(z, following[r] * n_nodes + ahead + t * COLUMNS + line)
+                column = start + t * COLUMNS
+                if column + COLUMNS <= n_nodes:
+                    add_tile(strips[s], panel[t], input_keys.size, z, numbers[s], column)
+                else:
+                    _add_narrow_tile(strips[s], panel[t], input_keys.size, z, numbers[s], column)
+            for i in range(s * ROWS, min((s + 1) * ROWS, rows.size)):
+                _add_outputs(z[rows[i], start:end], beta, start, hidden, outputs[i])
     return np.array([_margin(outputs[i], y[rows[i]]) for i in range(rows.size)])
 
 
@@ -229,43 +280,54 @@ def try_inputs(
     linear: Array,
     margins: Array,
     spare: Array,
-) -> Array:
-    """Zero the inputs of a block one by one, wherever these subjects' accuracy does not fall.
+    most: int,
+    reach: float,
+) -> tuple[Array, float]:
+    """Zero up to ``most`` inputs one by one, wherever these subjects' accuracy does not fall.
 
     ``z`` (subjects, hidden), ``linear`` and ``margins`` are left at the last accepted state.
-    ``x`` is (subjects, block) and ``direct`` (block, outputs). Returns which inputs were removed.
+    ``x`` is (subjects, inputs) and ``direct`` (inputs, outputs). Once a subject has been lost, a
+    wrong one is tried for making up for it only if within ``reach`` times its input of 0.
+
+    Returns which of the inputs tried were removed, and the typical move of a margin for each unit
+    of input.
     """
     removed = np.zeros(input_keys.size, np.bool_)
     w = _aligned(node_keys.size).reshape(1, -1)
-    outputs = np.empty(beta.shape[0])
-    trial = np.empty_like(margins)
-    order = np.argsort(margins)
+    outputs, trial = np.empty(beta.shape[0]), np.empty_like(margins)
+    order, n_wrong = np.argsort(margins), np.count_nonzero(margins <= 0)
     current, other = z, spare
-    for j in range(input_keys.size):
+    n_tried = n_removed = 0
+    moves = sizes = 1e-300
+    while n_tried < input_keys.size and n_removed < most:
+        j, n_tried = n_tried, n_tried + 1
         draw_weights(input_keys[j : j + 1], node_keys, half_width, w)
+        # The wrong within reach, then the right from the closest on, then the other wrong.
+        near = -margins[order[:n_wrong]] <= reach * (np.abs(x[:, j][order[:n_wrong]]) + 1e-30)
+        turn = np.concatenate((order[:n_wrong][near], order[n_wrong:], order[:n_wrong][~near]))
         gain = 0.0
-        for i in order:
+        for i in turn:
             _step(current[i], x[i, j], w[0], beta, other[i], outputs)
             for k in range(outputs.size):
                 outputs[k] += linear[i, k] - x[i, j] * direct[j, k]
             trial[i] = _margin(outputs, y[i])
+            moves, sizes = moves + (trial[i] - margins[i]) ** 2, sizes + x[i, j] ** 2
             gain += worth[i] * (int(trial[i] > 0) - int(margins[i] > 0))
-            # The wrong come first, so once the sum is negative nobody is left to raise it.
             if gain < NO_CHANGE:
                 break
         else:
-            removed[j] = True
+            removed[j], n_removed = True, n_removed + 1
             current, other = other, current
             for i in range(y.size):
                 margins[i] = trial[i]
                 for k in range(outputs.size):
                     linear[i, k] -= x[i, j] * direct[j, k]
-            order = np.argsort(margins)
-    if removed.sum() % 2:
+            order, n_wrong = np.argsort(margins), np.count_nonzero(margins <= 0)
+    if n_removed % 2:
         for i in range(z.shape[0]):  # Assigning a slice would not vectorise.
             for h in range(z.shape[1]):
                 z[i, h] = current[i, h]
-    return removed
+    return removed[:n_tried], np.sqrt(moves / sizes)
 
 
 @kernel
@@ -296,7 +358,7 @@ def try_nodes(z: Array, beta: Array, y: Array, worth: Array, linear: Array) -> A
     for h in range(n_nodes):
         if h % PANEL == 0:
             for i in range(n_subjects):
-                activate(z[i, h : h + PANEL].reshape(1, -1), hidden[i : i + 1])
+                activate(z[i, h : h + PANEL].reshape(1, -1), 0, hidden[i : i + 1])
         for k in range(len(beta)):
             weight = np.float64(beta[k, h])
             for i in range(n_subjects):

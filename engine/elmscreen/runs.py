@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from elmscreen.costs import Costs
-from elmscreen.devices import resolve_device
+from elmscreen.devices import local_gpu, resolve_device
 from elmscreen.kfs import settings as kfs
 from elmscreen.kfs.costs import KfsCosts
 from elmscreen.problems import InputError, Problem, counted, listing
@@ -112,6 +112,7 @@ def specify_run(
     preset: str = "default",
     seed: int = 0,
     overrides: Mapping[str, Any] | None = None,
+    has_gpu: Callable[[], bool] = local_gpu,
 ) -> RunSpec:
     """Complete and check a request. ``description`` comes from `Cohort.describe`."""
     for name, value, choices in (("method", method, METHODS), ("preset", preset, kfs.PRESETS)):
@@ -133,7 +134,8 @@ def specify_run(
     settings, design = _laid_over(settings, overrides), _laid_over(design, overrides)
     if problems := class_problems(description, design.n_folds if design.split == "folds" else 2):
         raise InputError(*problems)
-    design = _fitted_to(description, design)
+    device = resolve_device(design.device, lambda: method == "kfs" and has_gpu())
+    design = replace(_fitted_to(description, design), device=device)
     if problems := _size(description, settings, design):
         raise InputError(*problems)
     return RunSpec(method, preset, seed, asdict(settings) | asdict(design))
@@ -164,7 +166,7 @@ def _laid_over(base: T, overrides: Mapping[str, Any]) -> T:
 
 
 def _fitted_to(description: Mapping[str, Any], design: Design) -> Design:
-    """With the device chosen, the reference group as the labels spell it, and a fold a site."""
+    """With the reference group as the labels spell it, and a fold a site."""
     n_sites, group, classes = (
         description["n_labelled_sites"],
         design.reference_group,
@@ -191,7 +193,7 @@ def _fitted_to(description: Mapping[str, Any], design: Design) -> Design:
         problems.append(Problem(cause, fix, option="reference_group"))
     if problems:
         raise InputError(*problems)
-    return replace(design, reference_group=group, device=resolve_device(design.device))
+    return replace(design, reference_group=group)
 
 
 def class_problems(description: Mapping[str, Any], n_folds: int = 2) -> list[Problem]:

@@ -32,14 +32,21 @@ def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 
 @intrinsic
-def add_tile(_: Any, x: Any, w: Any, depth: Any, out: Any) -> Any:
-    """``out += x[:depth].T @ w[:depth]``.
+def add_tile(_: Any, x: Any, w: Any, depth: Any, out: Any, rows: Any, column: Any) -> Any:
+    """``out[rows, column : column + COLUMNS] += x[:depth].T @ w[:depth]``.
 
-    Contiguous float32: ``x`` (depth, ROWS), ``w`` (depth, COLUMNS) and ``out`` (ROWS, COLUMNS).
+    Contiguous float32: ``x`` (depth, ROWS), ``w`` (depth, COLUMNS) and ``out``. A row may be named
+    twice if ``x`` is the same for both.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        x, w, out = (_data(context, builder, signature.args[n], values[n]) for n in (0, 1, 3))
+        x, w, out, rows = (
+            _data(context, builder, signature.args[n], values[n]) for n in (0, 1, 3, 4)
+        )
+        shape = context.make_array(signature.args[3])(context, builder, values[3]).shape
+        width, out = builder.extract_value(shape, 1), builder.gep(out, [values[5]])
+        numbers = (builder.load(builder.gep(rows, [_INDEX(r)])) for r in range(ROWS))
+        lines = [builder.gep(out, [builder.mul(number, width)]) for number in numbers]
         lanes, n_vectors = _registers(context)
         vector = ir.VectorType(ir.FloatType(), lanes)
         multiply_add = cgutils.get_or_insert_function(
@@ -55,10 +62,9 @@ def add_tile(_: Any, x: Any, w: Any, depth: Any, out: Any) -> Any:
 
         for start in range(0, COLUMNS, lanes * n_vectors):
             columns = range(start, start + lanes * n_vectors, lanes)
-            homes = {(r, c): vector_at(out, r * COLUMNS + c) for r in range(ROWS) for c in columns}
+            homes = {(r, c): vector_at(lines[r], c) for r in range(ROWS) for c in columns}
             sums = {
-                place: cgutils.alloca_once_value(builder, builder.load(home, align=4))
-                for place, home in homes.items()
+                place: cgutils.alloca_once_value(builder, vector([0.0] * lanes)) for place in homes
             }
             with cgutils.for_range(builder, values[2]) as loop:
                 x_row = builder.gep(x, [builder.mul(loop.index, _INDEX(ROWS))])
@@ -69,10 +75,14 @@ def add_tile(_: Any, x: Any, w: Any, depth: Any, out: Any) -> Any:
                     for c in columns:
                         terms = [value, weights[c], builder.load(sums[r, c])]
                         builder.store(builder.call(multiply_add, terms), sums[r, c])
-            for place, home in homes.items():
-                builder.store(builder.load(sums[place]), home, align=4)
+            totals = [
+                builder.fadd(builder.load(home, align=4), builder.load(sums[place]))
+                for place, home in homes.items()
+            ]
+            for total, home in zip(totals, homes.values(), strict=True):
+                builder.store(total, home, align=4)
 
-    return types.void(x, w, types.int64, out), generate
+    return types.void(x, w, types.int64, out, rows, types.int64), generate
 
 
 @intrinsic

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import expit
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -104,3 +104,18 @@ def test_direct_links_carry_a_linear_trend_that_a_few_nodes_miss():
         for links in (False, True)
     )
     assert linked > 0.93 > 0.85 > plain
+
+
+@pytest.mark.parametrize("n_features", [5, 50])
+def test_with_many_subjects_the_ridge_is_about_leave_one_outs(n_features):
+    X, y = shifted((600, 300, 300), n_features=n_features + 1, effect=1)
+    subjects, layer = (
+        Subjects.of(y),
+        HiddenLayer.draw(n_features + 1, 200, 2.0, np.random.default_rng(0)),
+    )
+    hidden, worth = layer.transform(X), subjects.worth(balanced=True)
+    readout = fit_readout(layer.transform(X, widen=False), subjects, None, balanced=True)
+    peer = RidgeCV(RIDGE_GRID * 200, fit_intercept=False).fit(hidden, subjects.goal, worth)
+    assert 0.3 < readout.ridge * 200 / peer.alpha_ < 3.5
+    exact = Ridge(readout.ridge * 200, fit_intercept=False).fit(hidden, subjects.goal, worth)
+    np.testing.assert_allclose(hidden @ readout.beta, exact.predict(hidden), atol=2e-3)

@@ -8,10 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
+from elmscreen.devices import fetch, place
 from elmscreen.kfs import pruning
 from elmscreen.kfs.candidates import best_candidate, loop_stop
-from elmscreen.kfs.round import run_round
+from elmscreen.kfs.round import run_rounds
 from elmscreen.kfs.settings import PRESETS
+from elmscreen.kfs.sweeps import Task, prune
 from elmscreen.subjects import Subjects
 from support import reference
 from support.cohorts import shifted
@@ -19,54 +21,54 @@ from support.cohorts import shifted
 SIZES = [(25, 25), (36, 12), (20, 14, 10)]
 
 
-def candidate(preset, sizes, effect, seed, n_features=60, **changes):
+def candidate(preset, sizes, effect, seed, n_features=60, device="cpu", **changes):
     X, y = shifted(sizes, n_features, effect, seed)
-    X, subjects = X.astype(np.float32), Subjects.of(y)
+    X, subjects, rng = X.astype(np.float32), Subjects.of(y), np.random.default_rng(seed)
     settings = replace(PRESETS[preset], **{"n_hidden": 120, "n_candidates": 10, **changes})
-    best, n_drawn = best_candidate(X, subjects, settings, np.random.default_rng(seed), lambda: None)
+    best, n_drawn = best_candidate(place(X, device), subjects, settings, rng, lambda: None)
     return X, y, subjects.worth(settings.balanced), best, n_drawn
 
 
-def pruned(X, y, worth, best, order, block_size):
-    pruner = pruning.Pruner(
-        X, y, worth, best.network, best.z.copy(), order=order, block_size=block_size
+def pruned(X, y, worth, best, order, block_size, device):
+    there = (place(own, device) for own in (X, fetch(best.z).copy()))
+    [left] = prune([Task(next(there), y, worth, best.network, next(there), order, block_size)])
+    return np.isin(np.arange(X.shape[1]), left.inputs), np.isin(
+        np.arange(best.z.shape[1]), left.nodes
     )
-    pruner.prune(lambda: None)
-    inputs = np.isin(np.arange(X.shape[1]), pruner.inputs)
-    return inputs, np.isin(best.network.layer.node_keys, pruner.layer.node_keys)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 @pytest.mark.parametrize("sizes", SIZES)
 @pytest.mark.parametrize("effect", [0, 1.5])
-@pytest.mark.parametrize(("block_size", "closest"), [(1, 12), (1, 0), (16, 1000)])
+@pytest.mark.parametrize(
+    ("device", "block_size", "closest"),
+    [("cpu", 1, 4), ("cpu", 1, 1), ("cpu", 16, 1000), ("gpu", 1, None)],
+    indirect=["device"],
+)
 def test_decisions_equal_one_by_one_pruning(
-    preset, sizes, effect, block_size, closest, monkeypatch
+    preset, sizes, effect, device, block_size, closest, monkeypatch
 ):
-    """Watching nobody close forces blocks to be redone; watching everyone makes any block exact."""
+    """Watching few forces blocks to be redone; watching everyone makes any block exact."""
     monkeypatch.setattr(pruning, "_CLOSEST", closest)
+    monkeypatch.setattr(pruning, "_REACH", 1e9)
+    if closest == 1:
+        monkeypatch.setattr(pruning, "_WATCHED_WITHIN", 0)
     for seed in range(3):
         X, y, worth, best, _ = candidate(preset, sizes, effect, seed)
-        order = np.random.default_rng(seed).permutation(X.shape[1])
+        order, layer = np.random.default_rng(seed).permutation(X.shape[1]), best.network.layer
         expected = reference.prune(
-            X,
-            y,
-            worth,
-            best.network.layer.weights(),
-            best.network.layer.bias,
-            best.network.beta,
-            order,
+            X, y, worth, layer.weights(), layer.bias, best.network.beta, order
         )
-        np.testing.assert_equal(pruned(X, y, worth, best, order, block_size), expected)
+        np.testing.assert_equal(pruned(X, y, worth, best, order, block_size, device), expected)
 
 
-def test_a_layer_wider_than_the_tiles_prunes_the_same():
+def test_a_layer_wider_than_the_tiles_prunes_the_same(device):
     X, y, worth, best, _ = candidate("default", (8, 8, 8), 1.5, 0, n_features=12, n_hidden=2500)
     order = np.arange(12)
     expected = reference.prune(
         X, y, worth, best.network.layer.weights(), best.network.layer.bias, best.network.beta, order
     )
-    np.testing.assert_equal(pruned(X, y, worth, best, order, 1), expected)
+    np.testing.assert_equal(pruned(X, y, worth, best, order, 1, device), expected)
 
 
 @given(
@@ -76,9 +78,11 @@ def test_a_layer_wider_than_the_tiles_prunes_the_same():
     block_size=st.sampled_from([7, 64, 500]),
     seed=st.integers(0, 1000),
 )
-def test_accuracy_never_falls_and_no_survivor_can_go(preset, sizes, effect, block_size, seed):
+def test_accuracy_never_falls_and_no_survivor_can_go(
+    device, preset, sizes, effect, block_size, seed
+):
     X, y, worth, best, _ = candidate(preset, sizes, effect, seed, n_features=200)
-    inputs, nodes = pruned(X, y, worth, best, np.arange(200), block_size)
+    inputs, nodes = pruned(X, y, worth, best, np.arange(200), block_size, device)
     network = (
         X.astype(float),
         y,
@@ -98,8 +102,10 @@ def test_accuracy_never_falls_and_no_survivor_can_go(preset, sizes, effect, bloc
 
 @pytest.mark.parametrize("per_layer", [None, 1, 3])
 @pytest.mark.parametrize("sizes", SIZES)
-def test_the_candidate_is_an_elm_on_a_stratified_half(per_layer, sizes):
-    X, y, worth, best, n_drawn = candidate("default", sizes, 1, 0, candidates_per_layer=per_layer)
+def test_the_candidate_is_an_elm_on_a_stratified_half(per_layer, sizes, device):
+    X, y, worth, best, n_drawn = candidate(
+        "default", sizes, 1, 0, device=device, candidates_per_layer=per_layer
+    )
     assert n_drawn == 10
     assert np.abs(np.bincount(y[best.train]) - np.array(sizes) / 2).max() <= 0.5
     hidden = expit(X.astype(float) @ best.network.layer.weights() + best.network.layer.bias)
@@ -144,10 +150,12 @@ def test_the_loop_rule_ends_at_once_on_an_easy_problem_and_at_its_cap_on_noise()
     assert (easy[4], noise[4]) == (20, 2000)
 
 
-def test_a_rounds_record_describes_its_networks():
+def test_a_rounds_record_describes_its_networks(device):
     X, y = shifted((30, 30))
     settings = replace(PRESETS["paper"], n_hidden=300, n_candidates=10)
-    done = run_round(X.astype(np.float32), Subjects.of(y), settings, np.random.default_rng(0))
+    [done] = run_rounds(
+        [(place(X.astype(np.float32), device), np.random.default_rng(0))], Subjects.of(y), settings
+    )
     for when, outputs in (
         ("before", done.full.outputs(X)),
         ("after", done.pruned.outputs(X[:, done.mask])),
@@ -158,10 +166,10 @@ def test_a_rounds_record_describes_its_networks():
 
 
 @pytest.mark.parametrize("sizes", SIZES)
-def test_an_rvfl_is_pruned_with_its_direct_links(sizes):
+def test_an_rvfl_is_pruned_with_its_direct_links(sizes, device):
     X, y, worth, best, _ = candidate("default", sizes, 1.5, 0, direct_links=True)
     network, order = best.network, np.arange(60)
     weights = network.layer.weights(), network.layer.bias, network.beta
     expected = reference.prune(X, y, worth, *weights, order, network.direct)
     assert network.direct.all()
-    np.testing.assert_equal(pruned(X, y, worth, best, order, 1), expected)
+    np.testing.assert_equal(pruned(X, y, worth, best, order, 1, device), expected)

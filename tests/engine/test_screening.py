@@ -84,7 +84,11 @@ def test_in_a_pipeline():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"preset": "best"}, "preset"), ({"n_rounds": 0}, "n_rounds"), ({"device": "gpu"}, "no GPU")],
+    [
+        ({"preset": "best"}, "preset"),
+        ({"n_rounds": 0}, "n_rounds"),
+        ({"device": "tpu"}, "no device"),
+    ],
 )
 def test_bad_parameters_are_named(settings, message):
     with pytest.raises(ValueError, match=message):

@@ -155,3 +155,18 @@ def test_a_parsers_crash_fails_that_upload_alone(api, database, tmp_path, study,
     failed = api.get(bad).json()
     assert (failed["status"], failed["problems"][0]["file"]) == ("failed", "bad.mat")
     assert api.get(good).json()["status"] == "ready"
+
+
+def test_auto_takes_a_gpu_worker_while_one_is_alive(api, database, drain, cohort, gpu):
+    small = {"device": "auto", "n_rounds": 1, "n_folds": 2, "n_hidden": 40}
+    with present(database, 1, gpu) as settings:
+        run, own = start(api, cohort, **small), Database(settings)
+        assert api.get(start(api, cohort, method="sfs")).json()["settings"]["device"] == "cpu"
+    with present(database, 1, "cpu"):
+        drain()
+        assert "No GPU worker" in api.get(run).json()["waits_for"]
+        assert api.get(start(api, cohort, **small)).json()["settings"]["device"] == "cpu"
+    while work_once(own):
+        pass
+    own.engine.dispose()
+    assert api.get(f"{run}/provenance.json").json()["device"] == "gpu"

@@ -13,7 +13,7 @@ from elmscreen.reading.series import connect
 from elmscreen.runs import specify_run
 from elmscreen.synthetic import planted_edges
 
-QUICK = {"n_rounds": 6, "n_hidden": 100, "n_candidates": 20}
+QUICK = {"n_rounds": 6, "n_hidden": 100, "n_candidates": 20, "device": "cpu"}
 QUICK_SFS = {"n_permutations": 0, "svm": False}
 QUICK_FLAGS = [word for name, value in QUICK.items() for word in ("--set", f"{name}={value}")]
 

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from elmscreen.arrays import pack
 from elmscreen.cohort import Cohort
+from elmscreen.gpu import runtime
 from elmscreen.plan import Plan, Report
 from elmscreen.problems import InputError, Problem
 from elmscreen.result import PREDICTION
@@ -39,6 +40,8 @@ def compute(database: Database, claim: Claim, report: Report) -> None:
     run_id = str(claim.run_id)
     plan, results, start = _plan(database, run_id), UnitResults(database, run_id), time.monotonic()
     arrays = plan.compute(claim.key, results, report)
+    if claim.device == "gpu":
+        runtime.free_memory()
     values = {"seconds": time.monotonic() - start, "result": pack(arrays)}
     latest: Any = UnitResults(database, run_id)
     weights = plan.weights_so_far(claim.key, ChainMap({claim.key: arrays}, latest))

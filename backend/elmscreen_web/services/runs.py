@@ -32,7 +32,14 @@ class Estimate:
 
 def _specify(session: Session, data_id: int, request: RunSpec) -> tuple[RunSpec, Estimate]:
     description, alive = session.get_one(Blob, data_id).description or {}, workers.alive(session)
-    spec = specify_run(description, request.method, request.preset, request.seed, request.settings)
+    spec = specify_run(
+        description,
+        request.method,
+        request.preset,
+        request.seed,
+        request.settings,
+        lambda: bool(workers.suited(alive, "gpu")),
+    )
     costs, device = spec.costs(description), spec.settings["device"]
     memory, suited = costs.peak_bytes, workers.suited(alive, device)
     if suited:

@@ -1,6 +1,7 @@
 """The random hidden layer."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,9 +9,15 @@ import numpy as np
 
 from elmscreen import kernels
 from elmscreen.arrays import Array
+from elmscreen.devices import beside, on_gpu, product
+from elmscreen.gpu import layer as gpu_layer
+from elmscreen.reproducibility import in_parts
 
 # On so few inputs the nodes are nearly collinear and the readout amplifies rounding.
 _FLOAT64_UP_TO_INPUTS = 32
+# So many subjects share the drawing of a weight, and their sums stay in the cache.
+_ROWS = 384
+_PANEL_NODES = 2048
 
 
 @dataclass(frozen=True)
@@ -53,17 +60,36 @@ class HiddenLayer:
         return weights
 
     def project(self, X: Array) -> Array:
-        """``X W + b`` as (subjects, nodes) in float32."""
-        z = aligned((len(X), self.bias.size))
-        X = np.ascontiguousarray(X, np.float32)
-        kernels.project(X, self.input_keys, self.node_keys, self.half_width, self.bias, z)
+        """``X W + b`` as (subjects, nodes) in float32, on the device of ``X``."""
+        layer = self.input_keys, self.node_keys, self.half_width, self.bias
+        if on_gpu(X):
+            return gpu_layer.project(X, *layer)
+        z, X = aligned((len(X), self.bias.size)), np.ascontiguousarray(X, np.float32)
+
+        def fill(part: int, n_parts: int) -> None:
+            for first in range(0, len(X), _ROWS):
+                rows = slice(first, first + _ROWS)
+                kernels.project(X[rows], *layer, z[rows], part, n_parts)
+
+        in_parts(fill, X.size * self.bias.size)
         return z
 
-    def transform(self, X: Array) -> Array:
-        """The nodes' activations, (subjects, nodes) in float64."""
-        if X.shape[1] <= _FLOAT64_UP_TO_INPUTS:
-            return activations(X.astype(float) @ self.weights() + self.bias)
-        return activations(self.project(X))
+    def _sums(self, X: Array) -> Array:
+        if X.shape[1] > _FLOAT64_UP_TO_INPUTS:
+            return self.project(X)
+        sums: Array = X.astype(float) @ beside(self.weights(), X) + beside(self.bias, X)
+        return sums
+
+    def transform(self, X: Array, *, widen: bool = True) -> Array:
+        """The nodes' activations, (subjects, nodes): in float64, or else as they were summed."""
+        z = self._sums(X)
+        return activations(z, out=None if widen else z)
+
+    def outputs(self, X: Array, beta: Array) -> Array:
+        if on_gpu(X):
+            return product(self.transform(X), beta)
+        outputs: Array = kernels.read_out(self._sums(X), np.ascontiguousarray(beta.T, float))
+        return outputs
 
 
 def aligned(shape: tuple[int, ...]) -> Array:
@@ -74,7 +100,22 @@ def aligned(shape: tuple[int, ...]) -> Array:
     return spare[skip : skip + size].reshape(shape)
 
 
-def activations(z: Array) -> Array:
-    hidden = np.empty(z.shape)
-    kernels.activate(z, hidden)
-    return hidden
+def activations(z: Array, start: int = 0, out: Array | None = None) -> Array:
+    """Of the nodes from ``start`` on; on the CPU, of as many as fill ``out``."""
+    if on_gpu(z):
+        clipped = np.clip(z[:, start:], -kernels.SATURATED, kernels.SATURATED)
+        hidden: Array = kernels.rational.py_func(clipped).astype(float)
+        return hidden
+    out = np.empty((len(z), z.shape[1] - start)) if out is None else out
+    kernels.activate(z, start, out)
+    return out
+
+
+def panels(z: Array) -> Iterator[Array]:
+    """The activations in float64, a few nodes at a time. Each panel overwrites the last."""
+    if on_gpu(z):
+        yield activations(z)
+        return
+    panel = np.empty((len(z), min(_PANEL_NODES, z.shape[1])))
+    for start in range(0, z.shape[1], _PANEL_NODES):
+        yield activations(z, start, panel if start + panel.shape[1] <= z.shape[1] else None)

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.devices import product
 from elmscreen.elm.layer import HiddenLayer
-from elmscreen.elm.readout import fit_readout
+from elmscreen.elm.readout import fit_readout, is_tall
 from elmscreen.elm.settings import ElmSettings
 from elmscreen.subjects import Subjects
 
@@ -43,12 +44,13 @@ class Network:
         cls, X: Array, subjects: Subjects, settings: ElmSettings, rng: np.random.Generator
     ) -> Self:
         layer = draw_layer(X.shape[1], settings, rng)
-        hidden = linked(layer.transform(X), X, layer, settings)
+        rough = settings.ridge is None and is_tall(subjects, settings.n_hidden)
+        hidden = linked(layer.transform(X, widen=not rough), X, layer, settings)
         readout = fit_readout(hidden, subjects, settings.ridge, settings.balanced)
         return cls.of(layer, readout.beta, subjects.offset)
 
     def outputs(self, X: Array) -> Array:
-        outputs: Array = self.layer.transform(X) @ self.beta + self.offset
+        outputs: Array = self.layer.outputs(X, self.beta) + self.offset
         if self.direct.any():
-            outputs += X @ self.direct
+            outputs += product(X, self.direct)
         return outputs

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.devices import beside, fetch, product
 from elmscreen.subjects import Subjects
 
 # Ridges are given per hidden node, so that one value means the same at any width. The largest
@@ -14,6 +15,7 @@ RIDGE_GRID = np.logspace(-6, -1, 11)
 JITTER = 1e-6
 # Gram eigenvalues below this share of the largest are rounding error of float32 activations.
 _NULL = 1e-12
+_FEWEST_TALL = 1000
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,67 @@ def fit_readout(hidden: Array, subjects: Subjects, ridge: float | None, balanced
     n_subjects, n_nodes = hidden.shape
     root = np.sqrt(subjects.worth(balanced))[:, None]
     goal = root * subjects.goal
-    hidden = root * hidden if balanced else hidden
+    if (root != 1).any():
+        hidden = beside(root.astype(hidden.dtype), hidden) * hidden
+    if ridge is None and is_tall(subjects, n_nodes):
+        return _by_generalised_validation(hidden, goal)
     wide = n_subjects <= n_nodes
-    power, vectors = np.linalg.eigh(hidden @ hidden.T if wide else hidden.T @ hidden)
+    power, vectors = np.linalg.eigh(
+        fetch(hidden @ hidden.T if wide else hidden.T @ hidden).astype(float)
+    )
     real = power > _NULL * power[-1]
     power, vectors = power[real], vectors[:, real]
     if ridge is None:
-        left = vectors if wide else hidden @ (vectors / np.sqrt(power))
+        left = vectors if wide else product(hidden, vectors / np.sqrt(power))
         errors = _leave_one_out_errors(left, power / n_nodes, goal, subjects.person)
         ridge = float(RIDGE_GRID[errors.argmin()])
     inverse = vectors / (power + ridge * n_nodes)
     if wide:
-        return Readout(hidden.T @ (inverse @ (vectors.T @ goal)), ridge)
-    return Readout(inverse @ (vectors.T @ (hidden.T @ goal)), ridge)
+        return Readout(product(hidden.T, inverse @ (vectors.T @ goal)), ridge)
+    return Readout(inverse @ (vectors.T @ product(hidden.T, goal)), ridge)
+
+
+def is_tall(subjects: Subjects, n_nodes: int) -> bool:
+    return subjects.n_people >= max(3 * n_nodes, _FEWEST_TALL)
+
+
+def _by_generalised_validation(hidden: Array, goal: Array) -> Readout:
+    """With many more people than nodes, all leverages are near their mean (Golub et al. 1979).
+
+    That needs no eigenvectors: in tridiagonal form, each ridge costs one banded solve.
+    """
+    from scipy.linalg import eigvalsh_tridiagonal, lapack, solve_banded
+
+    gram, n_nodes = fetch(hidden.T @ hidden).astype(float), hidden.shape[1]
+    along = product(hidden.T, goal.astype(hidden.dtype)).astype(float)
+    floor = max(float(np.finfo(hidden.dtype).eps), _NULL) * gram.trace()
+    packed, diagonal, beside_it, tau, _ = lapack.dsytrd(
+        gram.T, lower=1, lwork=32 * n_nodes, overwrite_a=1
+    )
+    reflectors = np.asfortranarray(packed[1:, :-1])
+
+    def turned(values: Array, way: str) -> Array:
+        rest = (
+            lapack.dormqr("L", way, reflectors, tau, values[1:], values.shape[1])[0]
+            if tau.size
+            else values[1:]
+        )
+        return np.vstack([values[:1], rest])
+
+    along, power = (
+        turned(along, "T"),
+        eigvalsh_tridiagonal(diagonal, beside_it, lapack_driver="sterf"),
+    )
+    tried = []
+    for penalty in np.maximum(RIDGE_GRID * n_nodes, floor):
+        bands = np.array([np.r_[0, beside_it], diagonal + penalty, np.r_[beside_it, 0]])
+        solved = solve_banded((1, 1), bands, along)
+        error = np.square(goal).sum() - np.sum(solved * (along + penalty * solved))
+        tried.append(
+            (error / (len(goal) - np.sum(power / (power + penalty))) ** 2, penalty, solved)
+        )
+    _, penalty, solved = min(tried, key=lambda own: own[0])
+    return Readout(turned(solved, "N"), float(penalty / n_nodes))
 
 
 def _leave_one_out_errors(left: Array, power: Array, goal: Array, person: Array) -> Array:
@@ -57,9 +107,10 @@ def _leave_one_out_errors(left: Array, power: Array, goal: Array, person: Array)
     for size in np.unique(scans):
         rows = by_person[scans[by_person] == size].reshape(-1, size)
         blocks = left[rows]
+        squares = np.square(blocks)
         for index, ridge in enumerate(RIDGE_GRID):
             kept = power / (power + ridge)
-            residuals = goal[rows] - blocks @ (kept[:, None] * projected)
-            hat = np.einsum("pik,k,pjk->pij", blocks, kept, blocks)
+            residuals = (goal - left @ (kept[:, None] * projected))[rows]
+            hat = (squares @ kept)[..., None] if size == 1 else blocks * kept @ blocks.mT
             errors[index] += np.square(np.linalg.solve(np.eye(size) - hat, residuals)).sum()
     return errors

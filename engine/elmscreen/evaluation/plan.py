@@ -10,7 +10,7 @@ Split 0 gives the reported features; splits 1 and up are the outer folds. Unit k
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -20,6 +20,7 @@ from elmscreen import __version__, provenance, tangent
 from elmscreen.arrays import Array, Arrays, json_array, json_value, pack
 from elmscreen.cohort import Cohort
 from elmscreen.costs import Costs
+from elmscreen.devices import place
 from elmscreen.elm.network import Network
 from elmscreen.evaluation import baselines, features, significance, stability, summary
 from elmscreen.evaluation.metrics import FALSE_POSITIVE_RATES, roc_curve
@@ -64,6 +65,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
     costs_class: type[C]
     reported_units: ClassVar[str]
     """Starts the keys of the units that the reported weights come from."""
+    gpu_units: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, cohort: Cohort, settings: S, design: Design, seed: int, preset: str) -> None:
         self.settings, self.design, self.seed, self.preset = settings, design, seed, preset
@@ -71,6 +73,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
         self.splits = self.splits_of(self.study)
         size = len(self.study.subjects), len(cohort.features), cohort.tangent_regions
         self.costs = self.costs_class(*size, settings, design)
+        self._last_sample: Sample | None = None
 
     def splits_of(self, study: Study) -> list[Split]:
         return [Split(np.arange(len(study.subjects)), np.arange(0)), *study.folds]
@@ -131,8 +134,20 @@ class HeldOutPlan(ABC, Generic[S, C]):
         for index, (title, units) in enumerate(zip(stages, left, strict=True)):
             if units:
                 later = sum(unit.cost for rest in left[index + 1 :] for unit in rest)
-                return Stage(units, later + screenings.later_cost, title, units is left[-1])
+                return Stage(
+                    list(map(self._placed, units)),
+                    later + screenings.later_cost,
+                    title,
+                    units is left[-1],
+                )
         return Stage([])
+
+    def _placed(self, unit: Unit) -> Unit:
+        return (
+            replace(unit, device=self.design.device)
+            if unit.key.startswith(self.gpu_units)
+            else unit
+        )
 
     def weights_so_far(self, key: str, results: Results) -> dict[str, Any] | None:
         if not key.startswith(self.reported_units):
@@ -184,7 +199,12 @@ class HeldOutPlan(ABC, Generic[S, C]):
         return Sample(s, train, study.training(split), test)
 
     def sample(self, results: Results, s: int) -> Sample:
-        return self.sample_of(self.study, self.features(results, s), self.splits[s], s)
+        """The last one is kept, since a screening's units come one after another."""
+        if (sample := self._last_sample) is None or sample.number != s:
+            sample = self._last_sample = None
+            sample = self.sample_of(self.study, self.features(results, s), self.splits[s], s)
+        self._last_sample = sample
+        return sample
 
     def _network(self, X: Array, subjects: Subjects, s: int) -> Network:
         return Network.fit(X, subjects, self.settings.elm, stream(self.seed, Purpose.FINAL_ELM, s))
@@ -195,6 +215,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
         return self._scores(sample, train, test)
 
     def _scores(self, sample: Sample, train: Array, test: Array) -> Array:
+        train, test = place(train, self.design.device), place(test, self.design.device)
         network = self._network(train, sample.subjects, sample.number)
         return sample.subjects.scores(network.outputs(test))
 

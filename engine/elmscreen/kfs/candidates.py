@@ -2,20 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
+from typing import cast
 
 import numpy as np
 
+from elmscreen import cholesky
 from elmscreen.arrays import Array
-from elmscreen.elm.layer import activations
-from elmscreen.elm.network import Network, draw_layer, linked
+from elmscreen.devices import beside, fetch, on_gpu, product
+from elmscreen.elm.layer import HiddenLayer, panels
+from elmscreen.elm.network import Network, draw_layer
 from elmscreen.elm.readout import JITTER
+from elmscreen.elm.settings import ElmSettings
 from elmscreen.kfs.settings import KfsSettings
 from elmscreen.subjects import Subjects
 
 # The paper bounds Loop on neither side; at its p the rule may not be met for thousands.
 FIRST_LOOP, LAST_LOOP = 10, 1000
-_BATCH = 100
-_BATCH_CELLS = 2_000_000
+_BATCH = 200
+_BATCH_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -34,21 +40,40 @@ def draw_halves(subjects: Subjects, n: int, rng: np.random.Generator) -> Array:
     return train
 
 
-def solve_halves(gram: Array, subjects: Subjects, train: Array, n_nodes: int) -> Array:
-    """Dual weights (splits, subjects, outputs) for each split, 0 outside its training half."""
-    goal = subjects.goal
+def gram_matrix(z: Array, X: Array, layer: HiddenLayer, settings: ElmSettings) -> Array:
+    """The subjects' products of what the readout sees, on the device of ``z``."""
+    gram: Array = reduce(iadd, (hidden @ hidden.T for hidden in panels(z)))
+    if settings.direct_links:
+        links = layer.link_gain * X.astype(float)
+        gram += links @ links.T
+    return gram
+
+
+def _solve_subsets(system: Array, rows: Array, goal: Array) -> Array:
+    if not on_gpu(system):
+        return cast(Array, cholesky.solve_subsets(system, rows, goal))
+    there, solved = beside(rows, system), []
+    step = max(1, _BATCH_CELLS // rows.shape[1] ** 2)
+    for batch in (slice(first, first + step) for first in range(0, len(rows), step)):
+        systems = system[there[batch, :, None], there[batch, None, :]]
+        solved.append(fetch(np.linalg.solve(systems, beside(goal[rows[batch]], system))))
+    return np.concatenate(solved)
+
+
+def fit_halves(gram: Array, subjects: Subjects, train: Array, n_nodes: int) -> tuple[Array, Array]:
+    """For each split: dual weights (subjects, outputs), 0 outside its half; and who is correct."""
+    goal, sizes = subjects.goal, train.sum(axis=1)
     # The second term keeps the systems regular where direct links carry huge raw values.
-    system = gram + max(JITTER * n_nodes, 1e-12 * gram.max()) * np.eye(len(gram))
+    system = gram + beside(
+        max(JITTER * n_nodes, 1e-11 * float(gram.max())) * np.eye(len(gram)), gram
+    )
     duals = np.zeros((*train.shape, goal.shape[1]))
-    sizes = train.sum(axis=1)
     for size in np.unique(sizes):
         splits = np.flatnonzero(sizes == size)
-        step = max(1, _BATCH_CELLS // size**2)
-        for batch in np.split(splits, range(step, splits.size, step)):
-            rows = np.nonzero(train[batch])[1].reshape(-1, size)
-            systems = system[rows[:, :, None], rows[:, None, :]]
-            duals[batch[:, None], rows] = np.linalg.solve(systems, goal[rows])
-    return duals
+        rows = np.ascontiguousarray(np.nonzero(train[splits])[1].reshape(-1, size))
+        duals[splits[:, None], rows] = _solve_subsets(system, rows, goal)
+    outputs = product(duals.mT.reshape(-1, len(gram)), gram).reshape(len(train), -1, len(gram)).mT
+    return duals, subjects.credit(outputs)
 
 
 def accuracy(correct: Array, worth: Array) -> Array:
@@ -83,18 +108,20 @@ def best_candidate(
         if drawn % per_layer == 0:
             layer = draw_layer(X.shape[1], settings.elm, rng)
             z = layer.project(X)
-            hidden = linked(activations(z), X, layer, settings.elm)
-            gram = hidden @ hidden.T
+            gram = gram_matrix(z, X, layer, settings.elm)
         train = draw_halves(
             subjects, min(_BATCH, wanted - drawn, per_layer - drawn % per_layer), rng
         )
-        duals = solve_halves(gram, subjects, train, settings.n_hidden)
-        scores = accuracy(subjects.credit(gram @ duals), worth * ~train)
+        duals, correct = fit_halves(gram, subjects, train, settings.n_hidden)
+        scores = accuracy(correct, worth * ~train)
         accuracies = np.concatenate([accuracies, scores])
         if settings.n_candidates is None:
             wanted = loop_stop(accuracies, settings.tolerance, drawn) or wanted
         top = int(accuracies[:wanted].argmax()) - drawn
         if top >= 0:
-            network = Network.of(layer, hidden.T @ duals[top])
-            best = Candidate(network, z, train[top], float(scores[top]))
-    return best, wanted
+            best = layer, z, duals[top], train[top], float(scores[top])
+    layer, z, dual, _, _ = best
+    solved = [product(hidden.T, dual) for hidden in panels(z)]
+    if settings.direct_links:
+        solved.append(layer.link_gain * product(X.T, dual))
+    return Candidate(Network.of(layer, np.vstack(solved)), z, *best[3:]), wanted

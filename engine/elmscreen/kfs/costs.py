@@ -3,6 +3,9 @@
 from elmscreen.costs import Costs
 from elmscreen.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 
+_GPU_GUESS = 20
+"""Not measured. It sizes units; a server corrects its estimates as work is done."""
+
 
 class KfsCosts(Costs[KfsSettings]):
     @property
@@ -11,9 +14,10 @@ class KfsCosts(Costs[KfsSettings]):
 
     @property
     def round(self) -> float:
-        return (
-            0.02 + self._round_subjects * self.settings.n_hidden * (self.n_features + 1500) * 7e-11
+        seconds = (
+            0.01 + self._round_subjects * self.settings.n_hidden * (self.n_features + 1500) * 3e-11
         )
+        return seconds / (_GPU_GUESS if self.design.device == "gpu" else 1)
 
     @property
     def focus(self) -> float:

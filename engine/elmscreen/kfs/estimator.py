@@ -27,7 +27,7 @@ class KFSELM(Selector):
         Prune RVFL networks instead of plain ELMs.
     n_jobs : int or None, default=None
         Rounds to run side by side; -1 uses every core. It does not change the result.
-    device : {"auto", "cpu"}, default="auto"
+    device : {"auto", "cpu", "gpu"}, default="auto"
     random_state : int, RandomState or None, default=None
 
     Attributes
@@ -78,10 +78,10 @@ class KFSELM(Selector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Missing values take their feature's mean. ``groups`` names each row's person."""
-        resolve_device(self.device)
+        device = resolve_device(self.device)
         settings, n_jobs = self._settings(PRESETS), effective_n_jobs(self.n_jobs)
         with one_blas_thread(), ThreadPoolExecutor(n_jobs) as pool:
             X, subjects, seed = self._prepare(X, y, groups, settings)
-            screening = Screening(X, subjects, settings, seed)
+            screening = Screening(X, subjects, settings, seed, device=device)
             selection, self.rounds_ = screening.whole(lambda share: None, pool.map, n_jobs)
         return self._keep(selection)

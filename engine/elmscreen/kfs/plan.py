@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
+from elmscreen.devices import place
 from elmscreen.evaluation.plan import HeldOutPlan, Sample, batches
 from elmscreen.evaluation.study import Split, Study
 from elmscreen.kfs import protocol, tables
 from elmscreen.kfs.costs import KfsCosts
-from elmscreen.kfs.screening import Screening, rounds_wanted, select
+from elmscreen.kfs.screening import GPU_BATCH, Screening, rounds_wanted, select
 from elmscreen.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 from elmscreen.plan import Report, Results, Stage, Unit
 from elmscreen.preprocessing import Preprocessor
@@ -42,6 +43,7 @@ def _rounds_done(results: Results, screening: int) -> set[int]:
 
 class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
     method, costs_class, reported_units = "kfs", KfsCosts, "rounds/0/"
+    gpu_units = ("rounds", "union", "fold", "protocol", "permuted")
 
     def splits_of(self, study: Study) -> list[Split]:
         """The paper keeps a tenth of its subjects out of screening."""
@@ -59,7 +61,11 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
             unions = _joined(results, "union", s).get("accuracy", np.empty(0)).tolist()
             wanted = rounds_wanted(unions, settings)
             if missing := [number for number in range(wanted) if number not in done]:
-                for first, end in batches(missing, cost, _MOST_ROUNDS_IN_A_UNIT):
+                for first, end in batches(
+                    missing,
+                    cost,
+                    GPU_BATCH if self.design.device == "gpu" else _MOST_ROUNDS_IN_A_UNIT,
+                ):
                     units.append(Unit(f"rounds/{s}/{first}/{end}", (end - first) * cost))
             elif settings.n_rounds is None and len(unions) < wanted:
                 units.append(
@@ -91,7 +97,14 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
         raise KeyError(key)
 
     def _screening(self, sample: Sample) -> Screening:
-        return Screening(sample.train, sample.subjects, self.settings, self.seed, sample.number)
+        return Screening(
+            sample.train,
+            sample.subjects,
+            self.settings,
+            self.seed,
+            sample.number,
+            self.design.device,
+        )
 
     def screen(self, sample: Sample, report: Report) -> Selection:
         return self._screening(sample).whole(report)[0]
@@ -109,8 +122,7 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
         sample, focus = self.sample(results, s), results[f"focus/{s}"]["gains"]
         screening, tested = self._screening(sample), self.study.subjects[self.splits[s].test]
         rows = []
-        for index, number in enumerate(numbers):
-            done = screening.round(focus, number, partial(report, index / len(numbers)))
+        for number, done in zip(numbers, screening.rounds(focus, numbers, report), strict=True):
             row = {**done.record, "mask": np.packbits(done.mask)}
             X, cut = sample.test * focus[number % len(focus)], tested.cut_at(done.threshold)
             for when, network, inputs in (
@@ -121,7 +133,8 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
                 if len(X):
                     weights = cut.share if self.settings.balanced else None
                     row[f"test_{when}"] = np.average(
-                        cut.credit(network.outputs(inputs)), weights=weights
+                        cut.credit(network.outputs(place(inputs, self.design.device))),
+                        weights=weights,
                     )
             rows.append(row)
         return {name: np.array([row[name] for row in rows]) for name in rows[0]}
@@ -158,7 +171,11 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
         for index, kept in enumerate(feature_sets):
             report(index / len(feature_sets))
             rng, inputs = stream(self.seed, Purpose.PROTOCOL, 1), selection.inputs(X, kept)
-            figures.append(protocol.paper_protocol(inputs, subjects, self.settings.elm, rng))
+            figures.append(
+                protocol.paper_protocol(
+                    place(inputs, self.design.device), subjects, self.settings.elm, rng
+                )
+            )
         return dict(zip(protocol.FIGURES, np.transpose(figures), strict=True))
 
     def own_results(self, results: Results) -> tuple[dict[str, Any], dict[str, Table]]:

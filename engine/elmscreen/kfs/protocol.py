@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.devices import fetch
 from elmscreen.elm.network import draw_layer, linked
 from elmscreen.elm.readout import JITTER, fit_readout
 from elmscreen.elm.settings import ElmSettings
@@ -22,7 +23,7 @@ class LeaveOut:
 
     def __init__(self, hidden: Array, goal: Array, penalty: Array) -> None:
         self._goal, self._penalty = goal, penalty[:, None]
-        self._inverse = np.linalg.inv(hidden @ hidden.T + np.diag(penalty))
+        self._inverse = np.linalg.inv(fetch(hidden @ hidden.T) + np.diag(penalty))
         self._dual = self._inverse @ goal
 
     def _residuals(self, rows: Array) -> Array:

@@ -1,15 +1,16 @@
-"""One round of KFS-ELM: choose a network, prune it, and keep the surviving inputs."""
+"""A round of KFS-ELM: choose a network, prune it, and keep the surviving inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.devices import beside
 from elmscreen.elm.network import Network
 from elmscreen.kfs.candidates import accuracy, best_candidate
-from elmscreen.kfs.pruning import Pruner
 from elmscreen.kfs.settings import KfsSettings
+from elmscreen.kfs.sweeps import Pruned, Task, prune
 from elmscreen.subjects import Subjects
 
 # Pruning counts correct subjects, so each round cuts a continuous target between these quantiles.
@@ -30,42 +31,67 @@ class Round:
     """Where this round cut a continuous target into low and high."""
 
 
-def run_round(
+@dataclass(frozen=True)
+class _Start:
+    task: Task
+    train: Array
+    n_candidates: int
+    threshold: float
+
+
+def _start(
     X: Array,
+    rng: np.random.Generator,
     subjects: Subjects,
     settings: KfsSettings,
-    rng: np.random.Generator,
-    pulse: Callable[[], None] = lambda: None,
-) -> Round:
-    """``X`` is (subjects, features) in float32. ``pulse`` is called often and may raise."""
+    pulse: Callable[[], None],
+) -> _Start:
     rows = subjects.sample(settings.round_people, rng)
     if rows.size < len(subjects):
-        X, subjects = X[rows], subjects[rows]
+        X, subjects = X[beside(rows, X)], subjects[rows]
     threshold = subjects.threshold(rng.uniform(*_CUTS))
     subjects, n_features = subjects.cut_at(threshold), X.shape[1]
     best, n_candidates = best_candidate(X, subjects, settings, rng, pulse)
-    worth = subjects.worth(settings.balanced)
-    pruner = Pruner(
+    order = rng.permutation(n_features) if settings.shuffle else np.arange(n_features)
+    task = Task(
         X,
         subjects.y,
-        worth,
+        subjects.worth(settings.balanced),
         best.network,
         best.z,
-        order=rng.permutation(n_features) if settings.shuffle else np.arange(n_features),
-        block_size=settings.block_size,
+        order,
+        settings.block_size,
     )
-    before = pruner.margins > 0
-    pruner.prune(pulse)
+    return _Start(task, best.train, n_candidates, threshold)
 
-    record = {
-        "n_candidates": float(n_candidates),
-        "n_inputs": float(pruner.inputs.size),
-        "n_hidden": float(pruner.beta.shape[1]),
+
+def _finish(start: _Start, pruned: Pruned) -> Round:
+    full, worth = start.task.network, start.task.worth
+    counts = {
+        "n_candidates": start.n_candidates,
+        "n_inputs": pruned.inputs.size,
+        "n_hidden": pruned.nodes.size,
     }
-    for when, correct in (("before", before), ("after", pruner.margins > 0)):
-        record[f"training_{when}"] = float(accuracy(correct, worth * best.train))
-        record[f"validation_{when}"] = float(accuracy(correct, worth * ~best.train))
-    mask = np.zeros(n_features, bool)
-    mask[pruner.inputs] = True
-    pruned = Network(pruner.layer.keep_inputs(mask), pruner.beta.T, best.network.direct[mask])
-    return Round(mask, best.network, pruned, record, pruner.trials, threshold)
+    record = {name: float(n) for name, n in counts.items()}
+    for when, correct in (("before", pruned.before), ("after", pruned.after)):
+        record[f"training_{when}"] = float(accuracy(correct, worth * start.train))
+        record[f"validation_{when}"] = float(accuracy(correct, worth * ~start.train))
+    mask = np.zeros(start.task.order.size, bool)
+    mask[pruned.inputs] = True
+    layer = full.layer.keep_inputs(mask).keep_nodes(pruned.nodes)
+    left = Network(layer, full.beta[pruned.nodes], full.direct[mask])
+    return Round(mask, full, left, record, pruned.trials, start.threshold)
+
+
+def run_rounds(
+    batch: Iterable[tuple[Array, np.random.Generator]],
+    subjects: Subjects,
+    settings: KfsSettings,
+    pulse: Callable[[], None] = lambda: None,
+) -> list[Round]:
+    """Each round has its own features, (subjects, features) in float32, and its own stream.
+
+    They are pruned together, on the features' device. ``pulse`` is called often and may raise.
+    """
+    starts = [_start(X, rng, subjects, settings, pulse) for X, rng in batch]
+    return list(map(_finish, starts, prune([start.task for start in starts], pulse)))

@@ -1,18 +1,20 @@
 """From rounds to weights: when to stop, and which features to select."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.elm.network import draw_layer, linked
+from elmscreen.devices import beside, place
+from elmscreen.elm.network import draw_layer
 from elmscreen.fscore import f_scores
-from elmscreen.kfs.candidates import accuracy, draw_halves, solve_halves
+from elmscreen.kfs.candidates import accuracy, draw_halves, fit_halves, gram_matrix
 from elmscreen.kfs.focus import focus_gains
-from elmscreen.kfs.round import Round, run_round
+from elmscreen.kfs.round import Round, run_rounds
 from elmscreen.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 from elmscreen.reproducibility import Purpose, stream
 from elmscreen.selection import Selection
@@ -21,6 +23,7 @@ from elmscreen.subjects import Subjects
 Pulse: TypeAlias = Callable[[], None]
 
 PATIENCE = 3
+GPU_BATCH = 256
 _UNION_SPLITS = 100
 
 
@@ -33,6 +36,7 @@ class Screening:
     settings: KfsSettings
     seed: int
     key: int = 0
+    device: str = "cpu"
 
     def focus(self, pulse: Pulse = lambda: None) -> Array:
         steps, rng = self.settings.focus_steps, stream(self.seed, Purpose.FOCUS, self.key)
@@ -43,11 +47,37 @@ class Screening:
         separations: Array = np.sqrt(self.subjects.n_people * f_scores(self.X, self.subjects))
         return separations
 
-    def round(self, focus: Array, number: int, pulse: Pulse = lambda: None) -> Round:
-        """Rounds take the steps of the focus in turn, so that the weights stay graded."""
-        rng = stream(self.seed, Purpose.ROUND, self.key, number)
-        X = self.X * focus[number % len(focus)]
-        return run_round(X, self.subjects, self.settings, rng, pulse)
+    @cached_property
+    def _there(self) -> Array:
+        return place(self.X, self.device)
+
+    def rounds(
+        self, focus: Array, numbers: range, report: Callable[[float], None]
+    ) -> Iterator[Round]:
+        """Rounds take the steps of the focus in turn, so that the weights stay graded.
+
+        A GPU takes them in batches, halved whenever its memory runs out.
+        """
+        X, size, done = self._there, GPU_BATCH if self.device == "gpu" else 1, 0
+        while part := numbers[done : done + size]:
+            batch = (
+                (
+                    X * beside(focus[n % len(focus)], X),
+                    stream(self.seed, Purpose.ROUND, self.key, n),
+                )
+                for n in part
+            )
+            try:
+                finished = run_rounds(
+                    batch, self.subjects, self.settings, partial(report, done / len(numbers))
+                )
+            except MemoryError:
+                if len(part) == 1:
+                    raise
+                size = len(part) // 2
+            else:
+                done += len(part)
+                yield from finished
 
     def union_accuracy(self, masks: Array) -> float:
         """Mean training + validation accuracy of ELMs on the union of ``masks``.
@@ -59,10 +89,12 @@ class Screening:
         subjects, union = self.subjects[rows], masks.sum(axis=0) > 0
         subjects, X = subjects.cut_at(subjects.threshold(0.5)), self.X[np.ix_(rows, union)]
         layer = draw_layer(union.size, elm, rng).keep_inputs(union)
-        hidden = linked(layer.transform(X), X, layer, elm)
-        gram = hidden @ hidden.T
-        train = draw_halves(subjects, _UNION_SPLITS, rng)
-        correct = subjects.credit(gram @ solve_halves(gram, subjects, train, elm.n_hidden))
+        X = place(X, self.device)
+        gram, train = (
+            gram_matrix(layer.project(X), X, layer, elm),
+            draw_halves(subjects, _UNION_SPLITS, rng),
+        )
+        _, correct = fit_halves(gram, subjects, train, elm.n_hidden)
         return float(accuracy(correct, subjects.worth(elm.balanced)).mean())
 
     def whole(
@@ -77,14 +109,19 @@ class Screening:
         records: list[dict[str, float]] = []
         unions: list[float] = []
 
-        def one_round(number: int) -> tuple[Array, dict[str, float]]:
-            share = min(number / (settings.n_rounds or TYPICAL_ROUNDS), 1)
-            done = self.round(focus, number, partial(report, share))
-            return done.mask, done.record
+        def some_rounds(numbers: range) -> list[tuple[Array, dict[str, float]]]:
+            share = min(numbers.start / (settings.n_rounds or TYPICAL_ROUNDS), 1)
+            return [
+                (own.mask, own.record)
+                for own in self.rounds(focus, numbers, lambda _: report(share))
+            ]
 
+        if self.device == "gpu":
+            wave = TYPICAL_ROUNDS
         while (wanted := rounds_wanted(unions, settings)) > len(masks):
-            numbers = range(len(masks), max(wanted, len(masks) + wave))
-            for mask, record in each(one_round, numbers):
+            numbers = range(len(masks), settings.n_rounds or max(wanted, len(masks) + wave))
+            parts = [numbers] if self.device == "gpu" else [range(n, n + 1) for n in numbers]
+            for mask, record in chain.from_iterable(each(some_rounds, parts)):
                 masks.append(mask)
                 records.append(record)
             if settings.n_rounds is None:

@@ -1,0 +1,1 @@
+"""The CuPy back end. Only `runtime` imports CuPy, and only when it is first needed."""
