@@ -12,7 +12,7 @@ from peers import PEERS
 from problems import planted_cohorts, real_cohorts
 from timing import heading, row
 
-SEED, N_REPEATS = 2027, 2
+SEED, N_REPEATS = 314, 2
 OURS = {
     "KFS": ("kfs", "default", {}),
     "KFS, RVFL": ("kfs", "default", {"direct_links": True}),

@@ -49,7 +49,7 @@ def held_out(plan) -> tuple[float, float]:
     )
 
 
-def main(n_cohorts: int = 200) -> None:
+def main(n_cohorts: int = 500) -> None:
     heading("method", "data", "cohorts with a false finding", "planted features found")
     for method in SETTINGS:
         for data, effect in (("noise", 0), ("planted", 1.2)):

@@ -18,7 +18,7 @@ class Settings(BaseSettings):
     workers: int | None = Field(default=None, ge=0)
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
-    lease_seconds: float = Field(default=30, ge=2)
+    lease_seconds: float = Field(default=30, ge=3)
     """How long a silent worker keeps its unit before another may take it."""
     memory_gb: float | None = Field(default=None, gt=0)
     """What this machine's workers may use together."""

@@ -48,7 +48,7 @@ def test_one_machine(tmp_path, study, expected_files):
 
 
 def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_path, study):
-    with site(tmp_path, workers=1, lease_seconds=2) as first:
+    with site(tmp_path, workers=1, lease_seconds=3) as first:
         cohort = upload(first.api, *study)
         settled(first.api, cohort)
         run = start(first.api, cohort, n_rounds=200)

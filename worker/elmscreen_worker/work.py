@@ -19,7 +19,7 @@ from elmscreen_store.queue import Claim
 from elmscreen_store.settings import Settings
 from elmscreen_worker import reading, running
 
-HEARTBEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 1
 _HANDLERS = {
     UnitKind.READ: reading.read_in_child,
     UnitKind.COMPUTE: running.compute,

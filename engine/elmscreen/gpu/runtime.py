@@ -27,7 +27,7 @@ def device_name() -> str | None:
     try:
         cuda = _cupy().cuda.runtime
         return str(cuda.getDeviceProperties(cuda.getDevice())["name"].decode())
-    except (ImportError, RuntimeError):  # No driver, or no card.
+    except (AttributeError, ImportError, RuntimeError):  # No real CuPy, no driver, or no card.
         return None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from operator import iadd
-from typing import cast
 
 import numpy as np
 
@@ -51,7 +50,7 @@ def gram_matrix(z: Array, X: Array, layer: HiddenLayer, settings: ElmSettings) -
 
 def _solve_subsets(system: Array, rows: Array, goal: Array) -> Array:
     if not on_gpu(system):
-        return cast(Array, cholesky.solve_subsets(system, rows, goal))
+        return cholesky.solve_subsets(system, rows, goal)
     there, solved = beside(rows, system), []
     step = max(1, _BATCH_CELLS // rows.shape[1] ** 2)
     for batch in (slice(first, first + step) for first in range(0, len(rows), step)):

@@ -22,7 +22,7 @@ class KfsCosts(Costs[KfsSettings]):
     @property
     def focus(self) -> float:
         steps = self.settings.focus_steps
-        return 0.01 + steps * min(self.n_subjects, 400) ** 2 * (self.n_features + 2000) * 4e-10
+        return 0.01 + steps * min(self.n_subjects, 400) ** 2 * (self.n_features + 2000) * 2.5e-10
 
     @property
     def screening(self) -> float:
@@ -30,7 +30,7 @@ class KfsCosts(Costs[KfsSettings]):
 
     @property
     def extras(self) -> float:
-        return 1 + 20 * self.fit
+        return 0.5 + 20 * min(self.fit, 0.3) + self.n_subjects * self.n_features * 5e-8
 
     @property
     def screening_bytes(self) -> int:
