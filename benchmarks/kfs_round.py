@@ -1,7 +1,7 @@
 """A whole KFS-ELM round on one core, against plain NumPy rank-one pruning.
 
-The plain side is charged for its input trials alone, in float32: a sample is timed at each width
-that the round went through, and scaled by the round's number of trials.
+The plain side is charged for its input trials alone, in NumPy's default float64 and in float32: a
+sample is timed at each width that the round went through, and scaled by its number of trials.
 """
 
 from functools import partial
@@ -17,13 +17,14 @@ from elmscreen.subjects import Subjects
 from elmscreen.synthetic import planted_edges
 from timing import heading, row, timed
 
-SAMPLE = 20
+SAMPLE = 10
+KINDS = (np.float64, np.float32)
 
 
-def plain_trial_seconds(X: Array, y: Array, n_hidden: int) -> float:
+def plain_trial_seconds(X: Array, y: Array, n_hidden: int, kind: type) -> float:
     rng = np.random.default_rng(0)
-    z = rng.standard_normal((len(X), n_hidden), np.float32)
-    w, beta = rng.standard_normal((2, n_hidden), np.float32)
+    z = rng.standard_normal((len(X), n_hidden), kind)
+    w, beta = rng.standard_normal((2, n_hidden), kind)
 
     def trials() -> None:
         for x in X.T[:SAMPLE]:
@@ -34,22 +35,34 @@ def plain_trial_seconds(X: Array, y: Array, n_hidden: int) -> float:
 
 
 def main() -> None:
-    heading("preset", "data", "input trials", "round, s", "plain NumPy, s", "ratio")
+    heading(
+        "preset", "data", "input trials", "round, s", "float64, s", "ratio", "float32, s", "ratio"
+    )
     for preset, settings in PRESETS.items():
         for data, effect in (("planted", 0.8), ("noise", 0.0)):
             X, y, _ = planted_edges(180, effect=effect, seed=11)
             X = Preprocessor.fit(X, scaling=settings.scaling).transform(X)
             subjects = Subjects.of(y)
             run_rounds([(X[:, :50].copy(), np.random.default_rng(0))], subjects, PRESETS["default"])
-            seconds = plain = n_trials = 0.0
+            seconds, n_trials, plain = 0.0, 0.0, np.zeros(len(KINDS))
             for seed in range(3):
                 rng = np.random.default_rng(seed)
                 took, [done] = timed(partial(run_rounds, [(X, rng)], subjects, settings))
-                trial = {n: plain_trial_seconds(X, y, n) for n in {n for _, n in done.trials}}
+                widths = {n for _, n in done.trials}
+                trial = {
+                    n: np.array([plain_trial_seconds(X, y, n, own) for own in KINDS])
+                    for n in widths
+                }
                 seconds += took / 3
                 plain += sum(tried * trial[n] for tried, n in done.trials) / 3
                 n_trials += sum(tried for tried, _ in done.trials) / 3
-            row(preset, data, n_trials, seconds, plain, plain / seconds)
+            row(
+                preset,
+                data,
+                n_trials,
+                seconds,
+                *(own for kind in plain for own in (kind, kind / seconds)),
+            )
 
 
 if __name__ == "__main__":

@@ -29,12 +29,12 @@ def write_cohort(folder: Path, X: Array, y: Array, n_regions: int = 0) -> tuple[
             matrix = np.eye(n_regions, dtype=np.float32)
             matrix[upper] = matrix.T[upper] = edges
             np.save(file := io.BytesIO(), matrix)
-            write(folder / "data" / f"{name}.npy", file.getvalue())
+            write(folder / "cohort" / f"{name}.npy", file.getvalue())
     else:
         header = ("id", *(f"measure {column}" for column in range(X.shape[1])))
         rows = ((name, *values) for name, values in zip(ids, X.round(4).tolist(), strict=True))
-        write(folder / "data/table.csv", lines(header, *rows))
-    return folder / "data", write(
+        write(folder / "cohort/table.csv", lines(header, *rows))
+    return folder / "cohort", write(
         folder / "labels.csv", lines(("id", "dx"), *zip(ids, y, strict=True))
     )
 

@@ -1,20 +1,22 @@
 """Copying everything from one database to another: a backup, a restore, or a move to Postgres."""
 
-from sqlalchemy import func, insert, select, text
+from sqlalchemy import delete, func, insert, select, text
 
 from elmscreen.problems import InputError, Problem
 from elmscreen_store.database import Database
-from elmscreen_store.models import Base, Worker
+from elmscreen_store.models import Base, Token
 
+_PASSING = {"attempts", "workers"}
 # Rows of the other tables can be megabytes each.
 _SMALL_ROWS = {"audit", "blobs", "masks", "tokens"}
 
 
 def copy_database(source: Database, target: Database) -> int:
     """From one snapshot, so the source may be in use, and all or nothing. Returns the row count."""
-    tables = [table for table in Base.metadata.sorted_tables if table is not Worker.__table__]
+    tables = [table for table in Base.metadata.sorted_tables if table.name not in _PASSING]
     n_rows = 0
     with source.engine.connect() as reader, target.engine.begin() as writer:
+        writer.execute(delete(Token).where(Token.user_id.is_(None)))  # A first start's link.
         if any(writer.scalar(select(func.count()).select_from(table)) for table in tables):
             raise InputError(Problem("The target already holds data.", "Give an empty database."))
         is_sqlite = source.engine.name == "sqlite"

@@ -12,6 +12,7 @@ from elmscreen_store.database import Database
 from elmscreen_store.models import Base
 from elmscreen_store.settings import Settings
 from elmscreen_web.app import create_app
+from elmscreen_web.services import accounts
 from elmscreen_worker.work import work_once
 from support.rest import start
 
@@ -83,6 +84,8 @@ def test_copying_to_the_other_database(
 ):
     kind = "postgresql" if database.engine.name == "sqlite" else "sqlite"
     target = other_database(request, tmp_path / "copy", kind)
+    target.migrate()
+    assert accounts.issue_setup_token(target)
     words = [
         "copy-database",
         *(str(own.settings.database_url or own.settings.data_dir) for own in (database, target)),
