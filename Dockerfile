@@ -1,11 +1,10 @@
 FROM python:3.12-slim
-COPY --from=ghcr.io/astral-sh/uv:0.9 /uv /usr/local/bin/uv
 
 # cuda12 or cuda13 makes the image of a GPU worker.
 ARG EXTRA=""
 WORKDIR /src
 COPY . .
-RUN uv pip install --system --no-cache --compile-bytecode -c requirements.lock ".${EXTRA:+[$EXTRA]}" \
+RUN pip install --no-cache-dir -c requirements.lock ".${EXTRA:+[$EXTRA]}" \
     && useradd --create-home --uid 1000 elmscreen \
     && install -d -o elmscreen -m 700 /data /cache
 

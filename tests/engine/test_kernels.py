@@ -47,3 +47,16 @@ print(np.abs(layer.project(X) - X @ layer.weights() - layer.bias).max())
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     error = subprocess.check_output([sys.executable, "-c", script], env=os.environ | settings)
     assert float(error) < 1e-4
+
+
+def test_a_second_start_compiles_nothing():
+    script = """
+import numpy as np
+from elmscreen import KFSELM, FScoreSFS
+X = np.random.default_rng(0).normal(size=(30, 40))
+for screen in (KFSELM(n_rounds=2, n_hidden=50, device="cpu"), FScoreSFS(n_rounds=1)):
+    screen.fit(X, X[:, 0] > 0)
+"""
+    command, settings = [sys.executable, "-c", script], os.environ | {"NUMBA_DEBUG_CACHE": "1"}
+    _, second = (subprocess.check_output(command, env=settings, text=True) for _ in range(2))
+    assert ("data loaded" in second, "data saved" in second) == (True, False)
