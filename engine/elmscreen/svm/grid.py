@@ -41,7 +41,12 @@ class Svm:
         gram, n = _Kernels(X)(self.gamma), subjects.n_classes
         hard = np.zeros((n, n), bool)
         return np.array(
-            [class_scores(gram, train, subjects.y, n, self.cost * worth, hard) for train in trains]
+            [
+                class_scores(
+                    gram, train, subjects.y, n, self.cost * worth, hard, np.zeros((2, n, len(X)))
+                )
+                for train in trains
+            ]
         )
 
 
@@ -55,8 +60,11 @@ def grid_search(kind: str, X: Array, subjects: Subjects, worth: Array, fold_of: 
         for fold in np.unique(fold_of):
             train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             weights, hard = worth[test] / worth[test].sum(), np.zeros((n, n), bool)
+            last = np.zeros((2, n, len(X)))
             for row, cost in enumerate(COSTS):
-                decided = class_scores(gram, train, y, n, cost * worth, hard)[test].argmax(axis=1)
+                decided = class_scores(gram, train, y, n, cost * worth, hard, last)[test].argmax(
+                    axis=1
+                )
                 accuracy[row, column] += (decided == y[test]) @ weights
     row, column = divmod(int(accuracy.round(10).argmax()), len(gammas))
     return Svm(float(COSTS[row]), gammas[column])

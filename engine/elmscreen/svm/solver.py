@@ -27,6 +27,8 @@ def _pairwise_steps(
     """
     n, diagonal = y.size, np.diag(gram)
     slack = y.copy()  # y less the outputs without intercept.
+    for support in np.flatnonzero(coef):
+        cholesky.subtract(slack, coef[support], gram[support])
     # Adding these shuts out the coefficients that cannot rise, or fall, with no branch.
     no_rise, no_fall = np.where(coef < high, 0, -_FAR), np.where(coef > low, 0, _FAR)
     keys = np.empty(n)
@@ -117,14 +119,24 @@ def _interior_point(gram: Array, y: Array, low: Array, high: Array, coef: Array)
 
 
 @kernel
+def _seeded(last: Array, bound: Array) -> Array:
+    """A feasible start from the solution for a smaller C, and that C's bounds (2, rows)."""
+    coef = last[0].copy()
+    if coef.any() and (np.abs(coef) > 0.999 * np.abs(last[1])).any():
+        return np.asarray(coef / last[1] * bound)
+    return np.asarray(coef)
+
+
+@kernel
 def class_scores(
-    gram: Array, train: Array, y: Array, n_classes: int, costs: Array, hard: Array
+    gram: Array, train: Array, y: Array, n_classes: int, costs: Array, hard: Array, last: Array
 ) -> Array:
     """Everyone's scores (rows of ``gram``, classes), from SVMs fitted on the ``train`` rows.
 
     One against one, as in LIBSVM: votes decide, and the summed outputs, shrunk below one vote, only
-    grade a class's subjects. ``costs`` is each row's C. ``hard`` (classes, classes) remembers the
-    pairs that needed the interior-point method, for a next call with a larger C.
+    grade a class's subjects. ``costs`` is each row's C. For a next call with a larger C, ``hard``
+    (classes, classes) remembers the pairs that needed the interior-point method, and ``last``
+    (2, classes, rows) each row's coefficient and bound against each other class.
     """
     votes, margins = np.zeros((len(gram), n_classes)), np.zeros((len(gram), n_classes))
     for a in range(n_classes):
@@ -139,13 +151,19 @@ def class_scores(
                     whole = gram[rows[i]]
                     for j in range(rows.size):
                         own[i, j] = whole[rows[j]]
-                bound, coef = sign * costs[rows], np.zeros(rows.size)
+                bound, before = sign * costs[rows], np.empty((2, rows.size))
+                for i in range(rows.size):
+                    before[:, i] = last[:, a + b - y[rows[i]], rows[i]]
+                coef = _seeded(before, bound)
                 low, high = np.minimum(bound, 0), np.maximum(bound, 0)
                 solved, intercept = (
                     (False, 0.0) if hard[a, b] else _pairwise_steps(own, sign, low, high, coef)
                 )
                 if not solved:
                     hard[a, b], intercept = True, _interior_point(own, sign, low, high, coef)
+                for i in range(rows.size):
+                    last[0, a + b - y[rows[i]], rows[i]] = coef[i]
+                    last[1, a + b - y[rows[i]], rows[i]] = bound[i]
                 outputs[:] = intercept
                 for support in np.flatnonzero(coef):
                     cholesky.subtract(outputs, -coef[support], gram[rows[support]])
