@@ -37,7 +37,7 @@ def main() -> None:
     heading("form", "files", "ELMscreen, s", "pandas, s", "ratio", "peak memory / cohort's size")
     for form, n in [*((form, 1000) for form in FORMS), (next(iter(FORMS)), 10_000)]:
         with tempfile.TemporaryDirectory() as name:
-            folder, (number, mark), repeats = Path(name), FORMS[form], 3 if n == 1000 else 1
+            folder, (number, mark), repeats = Path(name), FORMS[form], 3
             write_matrices(folder, n, number, mark)
             ours, cohort = timed(partial(read_cohort, folder), repeats)
             theirs, X = timed(partial(with_pandas, folder, mark), repeats)

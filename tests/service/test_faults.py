@@ -128,14 +128,13 @@ def test_postgres_restarted(lab):
 
 
 def test_failed_writes_give_a_reason_and_a_retry_loses_nothing(lab):
-    run = lab.under_way()
     lab.sql(
         """CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql
             AS 'BEGIN RAISE disk_full; END';
         CREATE TRIGGER no_space BEFORE UPDATE OF result ON units FOR EACH ROW
             WHEN (NEW.key LIKE 'fold%') EXECUTE FUNCTION no_space()"""
     )
-    ended = settled(lab.api, run)
+    ended = settled(lab.api, run := start(lab.api, lab.cohort, **LONG))
     lab.sql("DROP TRIGGER no_space ON units")
     assert (ended["status"], "free space" in ended["error"]) == ("failed", True)
     lab.api.post(f"{run}/resume")
