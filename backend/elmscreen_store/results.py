@@ -2,8 +2,10 @@
 
 import json
 import zlib
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 from pydantic_core import from_json
@@ -19,33 +21,54 @@ from elmscreen_store.models import Mask, ResultTable, Run, RunStatus, Unit, Unit
 _FINISHED = (Unit.kind == UnitKind.COMPUTE, Unit.status == UnitStatus.DONE)
 
 
-class UnitResults(Mapping[str, Arrays]):
-    """The finished units of a run, each fetched when first used."""
+_Source = TypeVar("_Source")
+_Value = TypeVar("_Value")
+
+
+class _OnFirstUse(Mapping[str, _Value], Generic[_Source, _Value]):
+    """Has the keys of ``_sources``, and loads each value once, when it is first used."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, _Value] = {}
+
+    @property
+    @abstractmethod
+    def _sources(self) -> Mapping[str, _Source]: ...
+
+    @abstractmethod
+    def _load(self, source: _Source) -> _Value: ...
+
+    def __getitem__(self, key: str) -> _Value:
+        if key not in self._loaded:
+            self._loaded[key] = self._load(self._sources[key])
+        return self._loaded[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._sources
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+
+class UnitResults(_OnFirstUse[int, Arrays]):
+    """The finished units of a run."""
 
     def __init__(self, database: Database, run_id: str) -> None:
+        super().__init__()
         self._database, self._run_id = database, run_id
-        self._fetched: dict[str, Arrays] = {}
 
     @cached_property
-    def _ids(self) -> dict[str, int]:
+    def _sources(self) -> dict[str, int]:
         query = select(Unit.key, Unit.id).where(Unit.run_id == self._run_id, *_FINISHED)
         with self._database.transaction() as session:
             return {row.key: row.id for row in session.execute(query)}
 
-    def __getitem__(self, key: str) -> Arrays:
-        if key not in self._fetched:
-            with self._database.transaction() as session:
-                self._fetched[key] = unpack(session.get_one(Unit, self._ids[key]).result or b"")
-        return self._fetched[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._ids
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._ids)
-
-    def __len__(self) -> int:
-        return len(self._ids)
+    def _load(self, source: int) -> Arrays:
+        with self._database.transaction() as session:
+            return unpack(session.get_one(Unit, source).result or b"")
 
 
 def reuse_units(session: Session, run: Run, source: Run) -> None:
@@ -81,26 +104,18 @@ def store_result(session: Session, run: Run, result: Result) -> None:
         end_run(session, run.id, RunStatus.SUCCEEDED)
 
 
-class _StoredTables(Mapping[str, Table]):
-    """Each is decoded when first used."""
-
+class _StoredTables(_OnFirstUse[bytes, Table]):
     def __init__(self, stored: dict[str, bytes]) -> None:
+        super().__init__()
         self._stored = stored
-        self._decoded: dict[str, Table] = {}
 
-    def __getitem__(self, name: str) -> Table:
-        if name not in self._decoded:
-            self._decoded[name] = from_json(zlib.decompress(self._stored[name]))
-        return self._decoded[name]
+    @property
+    def _sources(self) -> dict[str, bytes]:
+        return self._stored
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._stored
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._stored)
-
-    def __len__(self) -> int:
-        return len(self._stored)
+    def _load(self, source: bytes) -> Table:
+        table: Table = from_json(zlib.decompress(source))
+        return table
 
 
 def load_result(session: Session, run: Run) -> Result:

@@ -33,7 +33,7 @@ def issue_setup_token(database: Database) -> str | None:
         return None
     with database.transaction() as session:
         session.execute(delete(Token).where(Token.kind == TokenKind.SETUP, Token.user_id.is_(None)))
-        return tokens.issue(session, TokenKind.SETUP, None, 7 * tokens.DAY)
+        return tokens.issue(session, TokenKind.SETUP, None, tokens.SETUP_SECONDS)
 
 
 def _link(session: Session, token: str) -> Token:

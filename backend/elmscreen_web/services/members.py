@@ -10,8 +10,6 @@ from elmscreen_store.models import Action, TokenKind, User
 from elmscreen_web.services import access, audit, tokens
 from elmscreen_web.services.errors import NotFound, WrongState
 
-_LINK_SECONDS = 7 * tokens.DAY
-
 
 def first_administrator(session: Session) -> User | None:
     return session.scalar(
@@ -57,7 +55,7 @@ def _authorise(session: Session, by: User | None, what: str) -> None:
 
 def _link(database: Database, session: Session, user: User) -> str:
     tokens.revoke_all(session, user, TokenKind.SETUP)
-    token = tokens.issue(session, TokenKind.SETUP, user, _LINK_SECONDS)
+    token = tokens.issue(session, TokenKind.SETUP, user, tokens.SETUP_SECONDS)
     return database.settings.link(f"/setup/{token}")
 
 

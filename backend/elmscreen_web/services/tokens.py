@@ -13,6 +13,7 @@ from elmscreen_web.services import audit
 from elmscreen_web.services.errors import NotFound, WrongState
 
 DAY = 24 * 3600
+SETUP_SECONDS = 7 * DAY
 SESSION_SECONDS = 14 * DAY
 MOST_API_TOKENS = 100
 

@@ -32,7 +32,8 @@ def confounds(cohort: Cohort) -> dict[str, Sequence[Any]]:
 def _scaled(covariates: Mapping[str, Sequence[Any]], study: Study, split: Split) -> Array:
     """Everyone's covariates, with levels and scales as the training rows have them."""
     seen = {name: [values[row] for row in split.train] for name, values in covariates.items()}
-    columns = [column for column in columns_of(covariates) if column in set(columns_of(seen))]
+    known = set(columns_of(seen))
+    columns = [column for column in columns_of(covariates) if column in known]
     design = design_of(covariates, columns, len(study.subjects))
     design = design if columns else np.zeros((len(design), 1))
     return Preprocessor.fit(design[split.train], scaling="standard").transform(design)
