@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 
-from elmscreen.cohort import Cohort
+from elmscreen.compute.reproducibility import one_blas_thread
+from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.metrics import skill
-from elmscreen.reproducibility import one_blas_thread
-from elmscreen.runs import specify_run
+from elmscreen.running.spec import specify_run
 from peers import PEERS
 from problems import planted_cohorts, real_cohorts
 from timing import heading, row

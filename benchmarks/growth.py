@@ -9,11 +9,11 @@ from multiprocessing import get_context
 import numpy as np
 
 from elmscreen import KFSELM
-from elmscreen.kfs.round import run_rounds
-from elmscreen.kfs.settings import PRESETS
-from elmscreen.reproducibility import one_blas_thread
-from elmscreen.subjects import Subjects
-from elmscreen.synthetic import planted_edges
+from elmscreen.compute.reproducibility import one_blas_thread
+from elmscreen.data.subjects import Subjects
+from elmscreen.data.synthetic import planted_edges
+from elmscreen.methods.kfs.round import run_rounds
+from elmscreen.methods.kfs.settings import PRESETS
 from kfs_round import NO_GAINS
 from timing import heading, row, timed
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from elmscreen import load_model, predict, read_cohort
-from elmscreen.exports import export
-from elmscreen.plan import execute
-from elmscreen.runs import specify_run
-from elmscreen.synthetic import planted_edges
+from elmscreen.data.synthetic import planted_edges
+from elmscreen.reporting.exports import export
+from elmscreen.running.plan import execute
+from elmscreen.running.spec import specify_run
 from elmscreen_web.report import standalone_report
 from serving import ended, scratch, start, write_cohort
 from support.browser import chromium, drawn, press, set_up

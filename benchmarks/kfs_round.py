@@ -9,12 +9,12 @@ from functools import partial
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.kfs.round import run_rounds
-from elmscreen.kfs.settings import PRESETS
-from elmscreen.preprocessing import Preprocessor
-from elmscreen.reproducibility import one_blas_thread
-from elmscreen.subjects import Subjects
-from elmscreen.synthetic import planted_edges
+from elmscreen.compute.reproducibility import one_blas_thread
+from elmscreen.data.subjects import Subjects
+from elmscreen.data.synthetic import planted_edges
+from elmscreen.methods.kfs.round import run_rounds
+from elmscreen.methods.kfs.settings import PRESETS
+from elmscreen.preprocessing.preprocessor import Preprocessor
 from timing import heading, row, timed
 
 SAMPLE = 10

@@ -8,7 +8,7 @@ import numpy as np
 
 from elmscreen import read_cohort
 from elmscreen.arrays import Array
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
 from support.cohorts import table_cohort
 
 N_SUBJECTS = 200

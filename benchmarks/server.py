@@ -15,7 +15,7 @@ import httpx
 import psutil
 import psycopg
 
-from elmscreen.synthetic import planted_edges
+from elmscreen.data.synthetic import planted_edges
 from serving import ended, scratch, start, write_cohort
 from support.processes import clean_environment, site, wait_for, worker
 from support.rest import upload

@@ -15,11 +15,11 @@ from sklearn.svm import SVC
 
 from elmscreen import FScoreSFS
 from elmscreen.arrays import Array
-from elmscreen.fscore import best_first, f_scores
-from elmscreen.preprocessing import Preprocessor
-from elmscreen.reproducibility import one_blas_thread
-from elmscreen.subjects import Subjects
-from elmscreen.svm.grid import COSTS, GAMMAS, KINDS, grid_search
+from elmscreen.compute.reproducibility import one_blas_thread
+from elmscreen.data.subjects import Subjects
+from elmscreen.learners.fscore import best_first, f_scores
+from elmscreen.learners.svm.grid import COSTS, GAMMAS, KINDS, grid_search
+from elmscreen.preprocessing.preprocessor import Preprocessor
 from timing import heading, row, timed
 
 N_CANDIDATES = 46

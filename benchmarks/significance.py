@@ -9,10 +9,10 @@ import sys
 import numpy as np
 from scipy import stats
 
+from elmscreen.compute.reproducibility import one_blas_thread
 from elmscreen.evaluation import significance
 from elmscreen.evaluation.metrics import skill
-from elmscreen.reproducibility import one_blas_thread
-from elmscreen.runs import specify_run
+from elmscreen.running.spec import specify_run
 from support.cohorts import table_cohort
 from timing import heading, row
 
@@ -43,7 +43,7 @@ def held_out(plan) -> tuple[float, float]:
     folds = range(1, len(plan.splits))
     samples = [plan.sample({}, s) for s in folds]
     scores = [plan.test_scores(own, plan.screen(own, lambda _: None)) for own in samples]
-    figure = skill(plan.study.subjects.credit(plan.study.gather(scores)), plan.study.subjects)
+    figure = skill(plan.study.subjects.correctness(plan.study.gather(scores)), plan.study.subjects)
     return figure, significance.p_value(
         np.sum([permuted(plan, s, "part") for s in folds], 0), figure
     )

@@ -4,8 +4,8 @@ import sys
 import time
 from functools import cache
 
-from elmscreen.plan import Stage, Unit
-from elmscreen.result import Result
+from elmscreen.compute.units import Stage, Unit
+from elmscreen.running.result import Result
 from elmscreen_store.database import Database
 from elmscreen_store.models import Run
 from elmscreen_store.settings import Settings

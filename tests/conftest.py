@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from elmscreen import devices, read_cohort
-from elmscreen.exports import all_files
-from elmscreen.gpu import runtime
+from elmscreen import read_cohort
+from elmscreen.compute.gpu import runtime
+from elmscreen.methods import gpu as local
+from elmscreen.reporting.exports import all_files
 from support.cohorts import run, write_study
 from support.pretend_gpu import pretend_cupy
 from support.servers import postgres_server, redis_server
@@ -58,7 +59,7 @@ def expected_files(study):
 
 @pytest.fixture(scope="session")
 def _cupy(tmp_path_factory):
-    return None if devices.local_gpu() else pretend_cupy(tmp_path_factory.mktemp("cuda"))
+    return None if local.local_gpu() else pretend_cupy(tmp_path_factory.mktemp("cuda"))
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def gpu(_cupy, monkeypatch):
     """A real one if there is one."""
     if _cupy is not None:
         monkeypatch.setattr(runtime, "_cupy", lambda: _cupy)
-        monkeypatch.setattr(devices, "find_spec", lambda name: True)
+        monkeypatch.setattr(local, "find_spec", lambda name: True)
     return "gpu"
 
 

@@ -5,12 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from elmscreen.cohort import Cohort
-from elmscreen.exports import FILE_NAMES, all_files
+from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.options import FILE_OPTIONS, CohortOptions
 from elmscreen.reading.read import read_cohort
-from elmscreen.result import table_csv, write_csv
+from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.running.result import table_csv, write_csv
 from elmscreen_cli.terminal import print_problems, say
 
 
@@ -87,10 +87,10 @@ def run(arguments: Namespace) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from elmscreen.machine import memory_bytes, worker_count
-    from elmscreen.plan import execute
-    from elmscreen.provenance import Record
-    from elmscreen.runs import check_memory, specify_run
+    from elmscreen.compute.machine import memory_bytes, worker_count
+    from elmscreen.running.plan import execute
+    from elmscreen.running.provenance import Record
+    from elmscreen.running.spec import check_memory, specify_run
     from elmscreen_web.report import standalone_report
 
     overrides, out = _overrides(arguments.set), arguments.out
@@ -133,13 +133,13 @@ def run(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    from elmscreen import prediction
-    from elmscreen.model import load_model
+    from elmscreen.prediction import validation
+    from elmscreen.prediction.model import load_model
 
     model, out = load_model(arguments.model), arguments.out
     _spare_inputs(out, arguments)
     cohort = model.read_cohort(arguments.paths, **_options(arguments))
-    result = prediction.predict(model, cohort, ids_are_new=arguments.ids_are_new)
+    result = validation.predict(model, cohort, ids_are_new=arguments.ids_are_new)
     found = map(Problem.from_json, result.summary["problems"])
     print_problems([*cohort.problems, *found], sys.stderr)
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -13,8 +13,8 @@ from typing import Any
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from elmscreen.devices import resolve_device
-from elmscreen.machine import worker_count
+from elmscreen.compute.machine import worker_count
+from elmscreen.methods.gpu import local_device
 from elmscreen.problems import InputError, Problem, counted
 from elmscreen_cli.terminal import say
 from elmscreen_store import workers
@@ -114,7 +114,7 @@ def serve(arguments: Namespace) -> None:
     server: uvicorn.Server = uvicorn.Server(config)
     # uvicorn raises the signal again once it has stopped, and the workers must still be ended.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
-    device = resolve_device(settings.device) if n_workers else "cpu"
+    device = local_device(settings.device) if n_workers else "cpu"
     with present(database, n_workers, device) as own, local_workers(own, n_workers):
         say(f"ELMscreen is at {settings.link('')}")
         if token := accounts.issue_setup_token(database):
@@ -125,7 +125,7 @@ def serve(arguments: Namespace) -> None:
 
 def worker(arguments: Namespace) -> None:
     database = _open(arguments)
-    device = resolve_device(database.settings.device)
+    device = local_device(database.settings.device)
     start_logging(database.settings)
     n_workers = max(1, worker_count(database.settings.workers))
     with present(database, n_workers, device) as settings:

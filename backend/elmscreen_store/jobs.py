@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from elmscreen.plan import Stage
+from elmscreen.compute.units import Stage
 from elmscreen.problems import counted
 from elmscreen_store.clock import Now
 from elmscreen_store.models import (

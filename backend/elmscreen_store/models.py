@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from elmscreen.runs import RunSpec
+from elmscreen.running.spec import RunSpec
 from elmscreen_store.clock import Now
 
 

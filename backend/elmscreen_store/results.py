@@ -13,7 +13,7 @@ from sqlalchemy import delete, insert, literal, select
 from sqlalchemy.orm import Session
 
 from elmscreen.arrays import Arrays, unpack
-from elmscreen.result import Result, Table
+from elmscreen.running.result import Result, Table
 from elmscreen_store.database import Database
 from elmscreen_store.jobs import end_run
 from elmscreen_store.models import Mask, ResultTable, Run, RunStatus, Unit, UnitKind, UnitStatus

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, get_args, get_origin
 
-from elmscreen.atlases import ATLASES
+from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import Problem
 from elmscreen.reading.freesurfer import ASEG, STATS_COLUMNS
 from elmscreen.reading.options import CohortOptions

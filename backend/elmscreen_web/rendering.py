@@ -9,10 +9,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from elmscreen.evaluation.verdict import BASELINE_TITLES, figure
-from elmscreen.figures.accuracy import METRICS, MODELS
 from elmscreen.problems import counted
-from elmscreen.result import rows_of
-from elmscreen.runs import method_title
+from elmscreen.reporting.figures.accuracy import METRICS, MODELS
+from elmscreen.running.result import rows_of
+from elmscreen.running.spec import method_title
 
 STATIC = Path(str(files("elmscreen_frontend") / "static"))
 _NO_VALUE = "\N{EN DASH}"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from elmscreen.figures import accuracy
-from elmscreen.figures.explorer import MOST_MASKS, explorer
-from elmscreen.figures.style import Figure
-from elmscreen.methods_text import methods_text
-from elmscreen.result import PREDICTION, Result, Table
+from elmscreen.reporting.figures import accuracy
+from elmscreen.reporting.figures.explorer import MOST_MASKS, explorer
+from elmscreen.reporting.figures.style import Figure
+from elmscreen.reporting.methods_text import methods_text
+from elmscreen.running.result import PREDICTION, Result, Table
 from elmscreen_web.rendering import STATIC, plotly_js, render
 
 # In an order in which each needs only the earlier ones.

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from elmscreen.elm.classifier import ELMClassifier
-    from elmscreen.kfs.estimator import KFSELM
-    from elmscreen.model import load_model
-    from elmscreen.prediction import predict
+    from elmscreen.learners.elm.classifier import ELMClassifier
+    from elmscreen.methods.kfs.estimator import KFSELM
+    from elmscreen.methods.sfs.estimator import FScoreSFS
+    from elmscreen.prediction.model import load_model
+    from elmscreen.prediction.validation import predict
     from elmscreen.problems import InputError
     from elmscreen.reading.read import join_cohorts, read_cohort
-    from elmscreen.sfs.estimator import FScoreSFS
 
 __all__ = [
     "KFSELM",
@@ -22,17 +22,17 @@ __all__ = [
     "predict",
     "read_cohort",
 ]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name loads on first use: scikit-learn and numba take a second to import.
 _HOMES = {
-    "ELMClassifier": "elmscreen.elm.classifier",
-    "FScoreSFS": "elmscreen.sfs.estimator",
+    "ELMClassifier": "elmscreen.learners.elm.classifier",
+    "FScoreSFS": "elmscreen.methods.sfs.estimator",
     "InputError": "elmscreen.problems",
-    "KFSELM": "elmscreen.kfs.estimator",
+    "KFSELM": "elmscreen.methods.kfs.estimator",
     "join_cohorts": "elmscreen.reading.read",
-    "load_model": "elmscreen.model",
-    "predict": "elmscreen.prediction",
+    "load_model": "elmscreen.prediction.model",
+    "predict": "elmscreen.prediction.validation",
     "read_cohort": "elmscreen.reading.read",
 }
 

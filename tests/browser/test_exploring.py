@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from elmscreen.atlases import atlas_regions
+from elmscreen.data.atlases import atlas_regions
 from support.browser import drawn, heading, press, serious_faults, traces
 from support.cohorts import lines, shifted, write, write_study
 from support.rest import settled, start, upload

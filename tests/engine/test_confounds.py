@@ -11,9 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from elmscreen import InputError
-from elmscreen.nuisance import UNSEEN, Nuisance
-from elmscreen.preprocessing import Preprocessor
-from elmscreen.result import rows_of
+from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
+from elmscreen.preprocessing.preprocessor import Preprocessor
+from elmscreen.running.result import rows_of
 from support.cohorts import headline, run, shifted, table_cohort
 
 

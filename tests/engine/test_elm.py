@@ -8,10 +8,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmscreen import KFSELM, ELMClassifier, FScoreSFS
-from elmscreen.elm.layer import HiddenLayer, activations
-from elmscreen.elm.readout import RIDGE_GRID, fit_readout
-from elmscreen.reproducibility import one_blas_thread
-from elmscreen.subjects import Subjects
+from elmscreen.compute.reproducibility import one_blas_thread
+from elmscreen.data.subjects import Subjects
+from elmscreen.learners.elm.layer import HiddenLayer, activations
+from elmscreen.learners.elm.readout import RIDGE_GRID, fit_readout
 from support.cohorts import shifted
 from support.reference import rounded
 
@@ -73,8 +73,8 @@ def test_no_ridge_is_the_pseudo_inverse(n_hidden, sizes):
     elm = ELMClassifier(n_hidden=n_hidden, ridge=0, balanced=False, random_state=0).fit(X, y)
     layer = elm.network_.layer
     hidden = expit(rounded(X).astype(float) @ layer.weights() + layer.bias)
-    goal = np.eye(3)[y] if len(sizes) == 3 else 2.0 * y[:, None] - 1
-    np.testing.assert_allclose(elm.network_.beta, np.linalg.pinv(hidden) @ goal, atol=1e-4)
+    target = np.eye(3)[y] if len(sizes) == 3 else 2.0 * y[:, None] - 1
+    np.testing.assert_allclose(elm.network_.beta, np.linalg.pinv(hidden) @ target, atol=1e-4)
 
 
 @pytest.mark.parametrize("n_hidden", [12, 200])
@@ -84,16 +84,16 @@ def test_the_ridge_is_the_one_that_refitting_without_each_person_chooses(n_hidde
     person = np.arange(36) // 3 + np.arange(36) % 7 // 6 * 100 if repeated else np.arange(36)
     subjects = Subjects.of(y, person)
     hidden = HiddenLayer.draw(8, n_hidden, 2.0, np.random.default_rng(0)).transform(X)
-    goal, worth = 2.0 * y - 1, subjects.worth(balanced=True)
+    target, sample_weight = 2.0 * y - 1, subjects.sample_weight(balanced=True)
 
     def fitted(ridge, rows):
         return Ridge(ridge * n_hidden, fit_intercept=False).fit(
-            hidden[rows], goal[rows], worth[rows]
+            hidden[rows], target[rows], sample_weight[rows]
         )
 
     def error(ridge):
         return sum(
-            worth[out] @ (fitted(ridge, ~out).predict(hidden[out]) - goal[out]) ** 2
+            sample_weight[out] @ (fitted(ridge, ~out).predict(hidden[out]) - target[out]) ** 2
             for out in (person == one for one in np.unique(person))
         )
 
@@ -126,11 +126,15 @@ def test_with_many_subjects_the_ridge_is_about_leave_one_outs(n_features):
         Subjects.of(y),
         HiddenLayer.draw(n_features + 1, 200, 2.0, np.random.default_rng(0)),
     )
-    hidden, worth = layer.transform(X), subjects.worth(balanced=True)
+    hidden, sample_weight = layer.transform(X), subjects.sample_weight(balanced=True)
     readout = fit_readout(layer.transform(X, widen=False), subjects, None, balanced=True)
-    peer = RidgeCV(RIDGE_GRID * 200, fit_intercept=False).fit(hidden, subjects.goal, worth)
+    peer = RidgeCV(RIDGE_GRID * 200, fit_intercept=False).fit(
+        hidden, subjects.target, sample_weight
+    )
     assert 0.3 < readout.ridge * 200 / peer.alpha_ < 3.5
-    exact = Ridge(readout.ridge * 200, fit_intercept=False).fit(hidden, subjects.goal, worth)
+    exact = Ridge(readout.ridge * 200, fit_intercept=False).fit(
+        hidden, subjects.target, sample_weight
+    )
     np.testing.assert_allclose(hidden @ readout.beta, exact.predict(hidden), atol=2e-3)
 
 

@@ -7,13 +7,13 @@ from scipy import stats
 from sklearn import metrics
 from sklearn.kernel_ridge import KernelRidge
 
-from elmscreen import tangent
+from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.metrics import gain, held_out_figures, interval, roc_curve
 from elmscreen.evaluation.study import Study
-from elmscreen.kfs.protocol import LeaveOut
+from elmscreen.methods.kfs.protocol import LeaveOut
+from elmscreen.methods.settings import Design
+from elmscreen.preprocessing import tangent
 from elmscreen.reading.series import connect
-from elmscreen.settings import Design
-from elmscreen.subjects import Subjects
 from support.cohorts import shifted, table_cohort, upper
 
 
@@ -76,10 +76,14 @@ def test_the_interval_covers_the_truth():
 
 def test_leaving_out_by_the_inverse_equals_refitting():
     rng = np.random.default_rng(0)
-    hidden, goal, penalty = rng.random((30, 50)), rng.normal(size=(30, 3)), rng.uniform(0.1, 2, 30)
+    hidden, target, penalty = (
+        rng.random((30, 50)),
+        rng.normal(size=(30, 3)),
+        rng.uniform(0.1, 2, 30),
+    )
     out, kept = np.arange(4, 10), np.r_[0:4, 10:30]
-    peer = KernelRidge(alpha=1).fit(hidden[kept], goal[kept], 1 / penalty[kept]).predict(hidden)
-    elm = LeaveOut(hidden, goal, penalty)
+    peer = KernelRidge(alpha=1).fit(hidden[kept], target[kept], 1 / penalty[kept]).predict(hidden)
+    elm = LeaveOut(hidden, target, penalty)
     np.testing.assert_allclose(elm.outputs_without(out), peer, atol=1e-8)
     np.testing.assert_allclose(elm.outputs_left_out(out), peer[out], atol=1e-8)
 

@@ -9,8 +9,8 @@ from scipy.io import loadmat
 from sklearn.metrics import confusion_matrix
 
 from elmscreen import read_cohort
-from elmscreen.exports import all_files
-from elmscreen.methods_text import methods_text
+from elmscreen.reporting.exports import all_files
+from elmscreen.reporting.methods_text import methods_text
 from elmscreen_web.report import standalone_report
 from support.cohorts import everything, lines, run, shifted, table_cohort, write, write_study
 

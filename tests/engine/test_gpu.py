@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from elmscreen import KFSELM, InputError
-from elmscreen.gpu import check, runtime
-from elmscreen.gpu import layer as gpu_layer
-from elmscreen.kfs import screening
+from elmscreen.compute.gpu import layer as gpu_layer
+from elmscreen.compute.gpu import runtime
+from elmscreen.methods.kfs import gpu_check, screening
 from support.cohorts import run, shifted, table_cohort
 from support.processes import need
 
@@ -98,8 +98,8 @@ def test_lack_of_memory_halves_the_batch_and_changes_nothing(gpu, monkeypatch):
 def test_a_gpu_that_computes_wrongly_is_refused(gpu, monkeypatch):
     launch = runtime.launch
     monkeypatch.setattr(
-        "elmscreen.gpu.pruning.launch",
+        "elmscreen.methods.kfs.gpu_sweeps.launch",
         lambda name, *rest: name == "sweep_nodes" or launch(name, *rest),
     )
     with pytest.raises(InputError, match="disagrees with the CPU on pruning"):
-        check.verified.__wrapped__()
+        gpu_check.verified.__wrapped__()

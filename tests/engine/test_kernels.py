@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.special import expit
 
-from elmscreen.elm.layer import HiddenLayer
-from elmscreen.kernels.products import MOST_INPUTS, add_inputs, round_inputs
+from elmscreen.compute.kernels.products import MOST_INPUTS, add_inputs, round_inputs
+from elmscreen.learners.elm.layer import HiddenLayer
 from support.reference import rounded
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="Names x86 instructions")
@@ -92,7 +92,7 @@ def test_a_tile_compiles_to_each_processors_widest_instruction(name, features, i
     """Nothing is run, so this machine need not have them."""
     script = f"""
 import re, numba
-from elmscreen.kernels.simd import add_tile
+from elmscreen.compute.kernels.simd import add_tile
 @numba.njit("(i4[:, ::1], i4[:, ::1], f4[::1], f4[:, ::1])")
 def tile(x, w, units, out):
     add_tile(x, w, len(x), units, out, 0, 0)
@@ -106,15 +106,15 @@ def test_a_kernel_is_compiled_again_when_one_that_it_calls_has_changed(tmp_path)
         files("elmscreen"), tmp_path / "elmscreen", ignore=shutil.ignore_patterns("__pycache__")
     )
     (tmp_path / "caller.py").write_text("""
-from elmscreen.kernels import kernel
-from elmscreen.kernels.sigmoids import sigmoid
+from elmscreen.compute.kernels import kernel
+from elmscreen.compute.kernels.sigmoids import sigmoid
 @kernel
 def at(z):
     return sigmoid(z)
 """)
     script, callee = (
         "import caller; print(caller.at(0.0))",
-        tmp_path / "elmscreen/kernels/sigmoids.py",
+        tmp_path / "elmscreen/compute/kernels/sigmoids.py",
     )
     assert float(output_of(script, PYTHONPATH=tmp_path)) == 0.5
     callee.write_text(callee.read_text().replace("f32(0.5)", "f32(0.75)"))

@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from elmscreen import InputError, load_model, predict
 from elmscreen.arrays import pack, unpack
-from elmscreen.model import parse_model
+from elmscreen.prediction.model import parse_model
 from support.cohorts import everything, run, shifted, table_cohort
 
 

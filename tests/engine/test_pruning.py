@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from elmscreen.devices import fetch, place
-from elmscreen.kfs import pruning
-from elmscreen.kfs.candidates import best_candidate, loop_stop
-from elmscreen.kfs.round import run_rounds
-from elmscreen.kfs.settings import PRESETS
-from elmscreen.kfs.sweeps import Task, prune
-from elmscreen.subjects import Subjects
+from elmscreen.compute.devices import fetch, place
+from elmscreen.data.subjects import Subjects
+from elmscreen.methods.kfs import pruning
+from elmscreen.methods.kfs.candidates import best_candidate, loop_stop
+from elmscreen.methods.kfs.pruning import prune
+from elmscreen.methods.kfs.round import run_rounds
+from elmscreen.methods.kfs.settings import PRESETS
+from elmscreen.methods.kfs.sweeps import Task
 from support import reference
 from support.cohorts import shifted
 
@@ -34,12 +35,14 @@ def candidate(preset, sizes, effect, seed, n_features=60, device="cpu", scales="
     X, subjects, rng = reference.rounded(X), Subjects.of(y), np.random.default_rng(seed)
     settings = replace(PRESETS[preset], **{"n_hidden": 120, "n_candidates": 10, **changes})
     best, n_drawn = best_candidate(place(X, device), subjects, settings, rng, lambda: None)
-    return X, y, subjects.worth(settings.balanced), best, n_drawn
+    return X, y, subjects.sample_weight(settings.balanced), best, n_drawn
 
 
-def pruned(X, y, worth, best, order, block_size, device):
+def pruned(X, y, sample_weight, best, order, block_size, device):
     there = (place(own, device) for own in (X, fetch(best.z).copy()))
-    [left] = prune([Task(next(there), y, worth, best.network, next(there), order, block_size)])
+    [left] = prune(
+        [Task(next(there), y, sample_weight, best.network, next(there), order, block_size)]
+    )
     return np.isin(np.arange(X.shape[1]), left.inputs), np.isin(
         np.arange(best.z.shape[1]), left.nodes
     )
@@ -59,40 +62,56 @@ def test_decisions_equal_one_by_one_pruning(
     """Trusting every forecast forces blocks to be redone; trusting none makes any block exact."""
     monkeypatch.setattr(pruning, "_TRUSTED_WITHIN", trusted)
     for seed in range(3):
-        X, y, worth, best, _ = candidate(preset, sizes, effect, seed)
+        X, y, sample_weight, best, _ = candidate(preset, sizes, effect, seed)
         order, layer = np.random.default_rng(seed).permutation(X.shape[1]), best.network.layer
         expected = reference.prune(
-            X, y, worth, layer.weights(), layer.bias, best.network.beta, order
+            X, y, sample_weight, layer.weights(), layer.bias, best.network.beta, order
         )
-        np.testing.assert_equal(pruned(X, y, worth, best, order, block_size, device), expected)
+        np.testing.assert_equal(
+            pruned(X, y, sample_weight, best, order, block_size, device), expected
+        )
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_whole_blocks_nearly_always_decide_as_one_by_one_pruning(preset):
     same = []
     for seed in range(20):
-        X, y, worth, best, _ = candidate(preset, SIZES[seed % 3], seed % 2, seed, n_features=300)
-        blocks, singly = (pruned(X, y, worth, best, np.arange(300), n, "cpu") for n in (128, 1))
+        X, y, sample_weight, best, _ = candidate(
+            preset, SIZES[seed % 3], seed % 2, seed, n_features=300
+        )
+        blocks, singly = (
+            pruned(X, y, sample_weight, best, np.arange(300), n, "cpu") for n in (128, 1)
+        )
         same.append(all(map(np.array_equal, blocks, singly)))
     assert sum(same) >= 16
 
 
 def test_columns_of_zeros_go_in_whole_blocks():
-    X, y, worth, best, _ = candidate("paper", (25, 25), 1.5, 0, n_features=1100, scales="padded")
+    X, y, sample_weight, best, _ = candidate(
+        "paper", (25, 25), 1.5, 0, n_features=1100, scales="padded"
+    )
     blocks = []
-    task = Task(X, y, worth, best.network, best.z, np.arange(1100), 128)
+    task = Task(X, y, sample_weight, best.network, best.z, np.arange(1100), 128)
     [left] = prune([task], lambda: blocks.append(1))
     assert left.inputs.min() >= 1000
     assert len(blocks) < 100
 
 
 def test_a_layer_wider_than_the_tiles_prunes_the_same(device):
-    X, y, worth, best, _ = candidate("default", (8, 8, 8), 1.5, 0, n_features=12, n_hidden=2500)
+    X, y, sample_weight, best, _ = candidate(
+        "default", (8, 8, 8), 1.5, 0, n_features=12, n_hidden=2500
+    )
     order = np.arange(12)
     expected = reference.prune(
-        X, y, worth, best.network.layer.weights(), best.network.layer.bias, best.network.beta, order
+        X,
+        y,
+        sample_weight,
+        best.network.layer.weights(),
+        best.network.layer.bias,
+        best.network.beta,
+        order,
     )
-    np.testing.assert_equal(pruned(X, y, worth, best, order, 1, device), expected)
+    np.testing.assert_equal(pruned(X, y, sample_weight, best, order, 1, device), expected)
 
 
 @given(
@@ -106,8 +125,10 @@ def test_a_layer_wider_than_the_tiles_prunes_the_same(device):
 def test_accuracy_never_falls_and_no_survivor_can_go(
     device, preset, sizes, effect, block_size, scales, seed
 ):
-    X, y, worth, best, _ = candidate(preset, sizes, effect, seed, n_features=200, scales=scales)
-    inputs, nodes = pruned(X, y, worth, best, np.arange(200), block_size, device)
+    X, y, sample_weight, best, _ = candidate(
+        preset, sizes, effect, seed, n_features=200, scales=scales
+    )
+    inputs, nodes = pruned(X, y, sample_weight, best, np.arange(200), block_size, device)
     network = (
         X.astype(float),
         y,
@@ -117,7 +138,7 @@ def test_accuracy_never_falls_and_no_survivor_can_go(
     )
 
     def score(inputs, nodes):
-        return worth @ reference.correct(*network, inputs, nodes)
+        return sample_weight @ reference.correct(*network, inputs, nodes)
 
     final = score(inputs, nodes)
     assert final >= score(np.ones(200, bool), np.ones(120, bool)) - 1e-9
@@ -128,7 +149,7 @@ def test_accuracy_never_falls_and_no_survivor_can_go(
 @pytest.mark.parametrize("per_layer", [None, 1, 3])
 @pytest.mark.parametrize("sizes", SIZES)
 def test_the_candidate_is_an_elm_on_a_stratified_half(per_layer, sizes, device):
-    X, y, worth, best, n_drawn = candidate(
+    X, y, sample_weight, best, n_drawn = candidate(
         "default", sizes, 1, 0, device=device, candidates_per_layer=per_layer
     )
     assert n_drawn == 10
@@ -136,7 +157,9 @@ def test_the_candidate_is_an_elm_on_a_stratified_half(per_layer, sizes, device):
     hidden = expit(X.astype(float) @ best.network.layer.weights() + best.network.layer.bias)
     beta = np.linalg.pinv(hidden[best.train]) @ np.eye(len(sizes))[y[best.train]]
     right = (hidden @ beta).argmax(axis=1) == y
-    assert best.validation_accuracy == pytest.approx(np.average(right, weights=worth * ~best.train))
+    assert best.validation_accuracy == pytest.approx(
+        np.average(right, weights=sample_weight * ~best.train)
+    )
     np.testing.assert_allclose(
         best.network.beta[:, -1], beta[:, -1] - beta[:, 0] * (len(sizes) == 2), atol=1e-3
     )
@@ -196,9 +219,9 @@ def test_a_rounds_record_describes_its_networks(device):
 
 @pytest.mark.parametrize("sizes", SIZES)
 def test_an_rvfl_is_pruned_with_its_direct_links(sizes, device):
-    X, y, worth, best, _ = candidate("default", sizes, 1.5, 0, direct_links=True)
+    X, y, sample_weight, best, _ = candidate("default", sizes, 1.5, 0, direct_links=True)
     network, order = best.network, np.arange(60)
     weights = network.layer.weights(), network.layer.bias, network.beta
-    expected = reference.prune(X, y, worth, *weights, order, network.direct)
+    expected = reference.prune(X, y, sample_weight, *weights, order, network.direct)
     assert network.direct.all()
-    np.testing.assert_equal(pruned(X, y, worth, best, order, 1, device), expected)
+    np.testing.assert_equal(pruned(X, y, sample_weight, best, order, 1, device), expected)

@@ -10,12 +10,12 @@ import pytest
 from sklearn.metrics import r2_score
 
 from elmscreen import KFSELM, InputError, read_cohort
-from elmscreen.cohort import Cohort
-from elmscreen.evaluation import plan as held_out_plan
-from elmscreen.exports import FILE_NAMES, all_files
-from elmscreen.result import rows_of, table_csv
-from elmscreen.review import review
-from elmscreen.runs import specify_run
+from elmscreen.data.cohort import Cohort
+from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.reporting.review import review
+from elmscreen.running import held_out_plan
+from elmscreen.running.result import rows_of, table_csv
+from elmscreen.running.spec import specify_run
 from elmscreen_web.report import result_view, standalone_report
 from support.cohorts import QUICK, everything, run, shifted, table_cohort
 

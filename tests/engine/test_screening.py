@@ -8,9 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from elmscreen import KFSELM, ELMClassifier
-from elmscreen.kfs.screening import rounds_wanted, select
-from elmscreen.kfs.settings import PRESETS
-from elmscreen.synthetic import planted_edges
+from elmscreen.data.synthetic import planted_edges
+from elmscreen.methods.kfs.screening import rounds_wanted, select
+from elmscreen.methods.kfs.settings import PRESETS
 from support.cohorts import QUICK, shifted
 
 

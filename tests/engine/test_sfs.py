@@ -13,15 +13,15 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
 from elmscreen import FScoreSFS, read_cohort
-from elmscreen.exports import FILE_NAMES, all_files
-from elmscreen.fscore import f_scores
-from elmscreen.result import rows_of
-from elmscreen.sfs import protocol
-from elmscreen.sfs.narrow import NarrowElm
-from elmscreen.sfs.search import forward_path, search_layer
-from elmscreen.sfs.settings import PRESETS
-from elmscreen.subjects import Subjects
-from elmscreen.svm.grid import COSTS, GAMMAS, KINDS, Svm, grid_search
+from elmscreen.data.subjects import Subjects
+from elmscreen.learners.fscore import f_scores
+from elmscreen.learners.svm.grid import COSTS, GAMMAS, KINDS, Svm, grid_search
+from elmscreen.methods.sfs import protocol
+from elmscreen.methods.sfs.narrow import NarrowElm
+from elmscreen.methods.sfs.search import forward_path, search_layer
+from elmscreen.methods.sfs.settings import PRESETS
+from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.running.result import rows_of
 from elmscreen_web.report import result_view
 from support.cohorts import plan_of, run, shifted, table_cohort, unit_results
 
@@ -32,14 +32,14 @@ def unit_range(X):
     return ((X - X.min(axis=0)) / np.ptp(X, axis=0)).astype(np.float32)
 
 
-def refitted(hidden, subjects, penalty, worth=None):
+def refitted(hidden, subjects, penalty, sample_weight=None):
     """Each person's outputs from a ridge fit on the others."""
-    outputs = np.empty(subjects.goal.shape)
+    outputs = np.empty(subjects.target.shape)
     for person in np.unique(subjects.person):
         out = subjects.person == person
-        weighted = hidden[~out].T * (1 if worth is None else worth[~out])
+        weighted = hidden[~out].T * (1 if sample_weight is None else sample_weight[~out])
         gram = weighted @ hidden[~out] + penalty * np.eye(hidden.shape[1])
-        outputs[out] = hidden[out] @ np.linalg.solve(gram, weighted @ subjects.goal[~out])
+        outputs[out] = hidden[out] @ np.linalg.solve(gram, weighted @ subjects.target[~out])
     return outputs
 
 
@@ -68,7 +68,7 @@ def test_the_closed_form_equals_refitting(sizes, scans, balanced, seed):
     elm = NarrowElm(X, subjects, layer, replace(PAPER, balanced=balanced))
     for n, ours in enumerate(elm.prefixes(np.arange(8)), 1):
         hidden = expit(X[elm.rows, :n].astype(float) @ layer.weights()[:n] + layer.bias)
-        expected = refitted(hidden, elm.subjects, elm.penalty, elm.worth)
+        expected = refitted(hidden, elm.subjects, elm.penalty, elm.sample_weight)
         np.testing.assert_allclose(ours, expected, atol=2e-3, rtol=2e-3)
 
 
@@ -80,7 +80,7 @@ def test_the_path_is_that_of_a_plain_forward_selection(sizes):
 
     def accuracy(features):
         hidden = expit(X[:, features].astype(float) @ layer.weights()[features] + layer.bias)
-        return subjects.credit(refitted(hidden, subjects, 20 * settings.search_ridge)).mean()
+        return subjects.correctness(refitted(hidden, subjects, 20 * settings.search_ridge)).mean()
 
     left, steps = np.argsort(-f_scores(X, subjects))[:7].tolist(), []
     while left:
@@ -116,10 +116,10 @@ def test_the_grid_search_chooses_what_scikit_learn_does(kind, sizes):
 def test_an_svms_outputs_are_scikit_learns(cost, gamma, seed):
     X, y = shifted((30, 20), n_features=5, effect=1, seed=seed)
     X, subjects = unit_range(X), Subjects.of(y)
-    worth = subjects.worth(balanced=True)
+    sample_weight = subjects.sample_weight(balanced=True)
     peer = SVC(C=cost, kernel="rbf" if gamma else "linear", gamma=gamma or 1, tol=1e-6)
-    expected = peer.fit(X, y, worth).decision_function(X)
-    ours = Svm(cost, gamma).scores(X, subjects, worth, [np.arange(50)])[0, :, 1]
+    expected = peer.fit(X, y, sample_weight).decision_function(X)
+    ours = Svm(cost, gamma).scores(X, subjects, sample_weight, [np.arange(50)])[0, :, 1]
     # Without a free support vector the intercept is not unique.
     np.testing.assert_allclose(ours - ours.mean(), expected - expected.mean(), atol=0.03, rtol=0.01)
 
@@ -131,9 +131,9 @@ def test_permuting_on_fixed_features_equals_refitting(monkeypatch):
     elm = NarrowElm(
         unit_range(X), subjects, search_layer(4, PAPER, np.random.default_rng(0)), PAPER
     )
-    shuffled = map(subjects.relabelled, subjects.donors(np.random.default_rng(1), 5))
+    shuffled = map(subjects.relabelled, subjects.permutations(np.random.default_rng(1), 5))
     expected = [
-        own.credit(refitted(elm.hidden(features), own, elm.penalty)).mean() for own in shuffled
+        own.correctness(refitted(elm.hidden(features), own, elm.penalty)).mean() for own in shuffled
     ]
     ours = protocol.permuted_accuracies(elm, features, np.random.default_rng(1))
     np.testing.assert_allclose(ours, expected)

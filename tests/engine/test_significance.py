@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation import significance, stability
-from elmscreen.result import rows_of
-from elmscreen.subjects import Subjects
+from elmscreen.running.result import rows_of
 from support.cohorts import run, shifted, table_cohort
 
 TINY = {"n_permutations": 19, "n_folds": 2}
@@ -21,7 +21,7 @@ def test_labels_move_with_whole_people_within_sites_or_else_within_a_person(seed
     y, site = rng.integers(2, size=20)[person], rng.integers(3, size=20)[person]
     y[person == 0] = np.arange(np.count_nonzero(person == 0)) % 2
     subjects = Subjects.of(y, person, site)
-    new = subjects.relabelled(subjects.donors(rng)[0]).y
+    new = subjects.relabelled(subjects.permutations(rng)[0]).y
     varies = np.isin(person, [p for p in range(20) if np.ptp(y[person == p])])
     assert sorted(new[varies]) == sorted(y[varies])
     before, after = (

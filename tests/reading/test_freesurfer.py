@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from elmscreen import join_cohorts, read_cohort
-from elmscreen.atlases import atlas_regions
+from elmscreen.data.atlases import atlas_regions
 from support.cohorts import errors, lines, random_matrices, said, value, write
 
 REGIONS = [region.name[3:] for region in atlas_regions("desikan68")[:34]]

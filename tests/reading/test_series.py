@@ -8,7 +8,7 @@ from scipy.io import savemat
 from sklearn.covariance import EmpiricalCovariance
 
 from elmscreen import read_cohort
-from elmscreen.atlases import atlas_codes
+from elmscreen.data.atlases import atlas_codes
 from support.cohorts import errors, lines, random_matrices, said, upper, write
 
 

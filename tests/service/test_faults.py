@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from elmscreen import read_cohort
-from elmscreen.exports import all_files
+from elmscreen.reporting.exports import all_files
 from support.cohorts import run as run_here
 from support.processes import computing, gone, site, spare_port, wait_for, worker
 from support.rest import settled, start, upload

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from elmscreen import read_cohort
-from elmscreen.exports import all_files
+from elmscreen.reporting.exports import all_files
 from support.cohorts import run as run_here
 from support.cohorts import write, zipped
 from support.processes import (

@@ -6,7 +6,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import update
 
-from elmscreen.kfs.plan import KfsPlan
+from elmscreen.methods.kfs.plan import KfsPlan
 from elmscreen_store import queue
 from elmscreen_store.database import Database
 from elmscreen_store.models import Unit

@@ -6,12 +6,12 @@ import zipfile
 import numpy as np
 
 from elmscreen import InputError, read_cohort
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
+from elmscreen.data.synthetic import planted_edges
 from elmscreen.evaluation.metrics import skill
-from elmscreen.plan import execute
 from elmscreen.reading.series import connect
-from elmscreen.runs import specify_run
-from elmscreen.synthetic import planted_edges
+from elmscreen.running.plan import execute
+from elmscreen.running.spec import specify_run
 
 QUICK = {"n_rounds": 6, "n_hidden": 100, "n_candidates": 20, "device": "cpu"}
 QUICK_SFS = {"n_permutations": 0, "svm": False}
@@ -75,7 +75,7 @@ def headline(cohort, **settings):
     samples = [plan.sample({}, s) for s in range(1, len(plan.splits))]
     scores = [plan.test_scores(own, plan.screen(own, lambda share: None)) for own in samples]
     subjects = plan.study.subjects
-    return skill(subjects.credit(plan.study.gather(scores)), subjects)
+    return skill(subjects.correctness(plan.study.gather(scores)), subjects)
 
 
 def run(cohort, n_jobs=1, **settings):

@@ -72,7 +72,7 @@ class DeviceArray(NDArrayOperatorsMixin):
 
 def pretend_cupy(folder):
     library = folder / "kernels.so"
-    flags = ["-O2", "-shared", "-fPIC", "-U_FORTIFY_SOURCE", f"-I{files('elmscreen.gpu')}"]
+    flags = ["-O2", "-shared", "-fPIC", "-U_FORTIFY_SOURCE", f"-I{files('elmscreen.compute.gpu')}"]
     subprocess.run(
         [program("g++"), *flags, Path(__file__).with_name("cuda_on_cpu.cpp"), "-o", library],
         check=True,

@@ -21,13 +21,13 @@ def correct(X, y, W, b, beta, inputs, nodes, direct=None):
     return own > outputs.max(axis=1)
 
 
-def prune(X, y, worth, W, b, beta, order, direct=None):
+def prune(X, y, sample_weight, W, b, beta, order, direct=None):
     """Returns which inputs and which hidden nodes survive."""
     X, W, b = X.astype(float), W.astype(float), b.astype(float)
     inputs, nodes = np.ones(len(W), bool), np.ones(len(b), bool)
 
     def score():
-        return worth @ correct(X, y, W, b, beta, inputs, nodes, direct)
+        return sample_weight @ correct(X, y, W, b, beta, inputs, nodes, direct)
 
     def sweep(alive, candidates):
         n_before, best = alive.sum(), score()

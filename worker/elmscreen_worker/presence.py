@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from sqlalchemy.exc import DBAPIError
 
 from elmscreen import __version__
-from elmscreen.machine import memory_bytes
+from elmscreen.compute.machine import memory_bytes
 from elmscreen_store import workers
 from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database

@@ -10,13 +10,13 @@ from functools import partial
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
+from elmscreen.data.synthetic import example_cohort
 from elmscreen.problems import InputError
 from elmscreen.reading.options import parse_options
 from elmscreen.reading.read import join_cohorts, read_sources
 from elmscreen.reading.sources import Source
-from elmscreen.review import review
-from elmscreen.synthetic import example_cohort
+from elmscreen.reporting.review import review
 from elmscreen_store import blobs, models, queue
 from elmscreen_store.database import Database
 from elmscreen_store.logs import start_logging

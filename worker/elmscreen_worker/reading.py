@@ -8,7 +8,7 @@ import threading
 import time
 from dataclasses import asdict
 
-from elmscreen.plan import Report
+from elmscreen.compute.units import OnProgress
 from elmscreen.problems import Problem
 from elmscreen_store import queue
 from elmscreen_store.database import Database
@@ -18,7 +18,7 @@ CHILD = [sys.executable, "-P", "-m", "elmscreen_worker.reader"]
 MOST_SECONDS = 3600
 
 
-def read_in_child(database: Database, claim: Claim, report: Report) -> None:
+def read_in_child(database: Database, claim: Claim, report: OnProgress) -> None:
     """The child stores the outcome itself, and prints its progress as JSON lines."""
     environment = os.environ | database.settings.as_environment()
     share, file = 0.0, None

@@ -8,11 +8,12 @@ from typing import Any
 from sqlalchemy import select
 
 from elmscreen.arrays import pack
-from elmscreen.cohort import Cohort
-from elmscreen.gpu import runtime
-from elmscreen.plan import Plan, Report
+from elmscreen.compute.gpu import runtime
+from elmscreen.compute.units import OnProgress
+from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem
-from elmscreen.result import PREDICTION
+from elmscreen.running.plan import Plan
+from elmscreen.running.result import PREDICTION
 from elmscreen_store import blobs, queue
 from elmscreen_store.database import Database
 from elmscreen_store.jobs import queue_stage
@@ -28,15 +29,15 @@ def _plan(database: Database, run_id: str) -> Plan:
         cohort = Cohort.from_bytes(blobs.read(session, run.data_id))
         if run.method != PREDICTION:
             return run.spec.plan(cohort)
-        from elmscreen.model import parse_model
-        from elmscreen.prediction import PredictionPlan
+        from elmscreen.prediction.model import parse_model
+        from elmscreen.prediction.validation import PredictionPlan
 
         if (content := session.scalar(select(Run.model).where(Run.id == run.source_id))) is None:
             raise InputError(Problem("The run that made the model has been deleted."))
         return PredictionPlan(parse_model(content), cohort, **run.settings)
 
 
-def compute(database: Database, claim: Claim, report: Report) -> None:
+def compute(database: Database, claim: Claim, report: OnProgress) -> None:
     run_id = str(claim.run_id)
     plan, results, start = _plan(database, run_id), UnitResults(database, run_id), time.monotonic()
     arrays = plan.compute(claim.key, results, report)
@@ -50,7 +51,7 @@ def compute(database: Database, claim: Claim, report: Report) -> None:
             session.get_one(Run, run_id).weights_so_far = weights
 
 
-def advance(database: Database, claim: Claim, _: Report) -> None:
+def advance(database: Database, claim: Claim, _: OnProgress) -> None:
     run_id = str(claim.run_id)
     plan, results = _plan(database, run_id), UnitResults(database, run_id)
     stage = plan.next_stage(results)

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
-from elmscreen.plan import Report, Stopped
+from elmscreen.compute.reproducibility import one_blas_thread
+from elmscreen.compute.units import OnProgress, Stopped
 from elmscreen.problems import InputError, Problem
-from elmscreen.reproducibility import one_blas_thread
 from elmscreen_store import queue
 from elmscreen_store.database import Database
 from elmscreen_store.logs import start_logging
@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def _lease(database: Database, claim: Claim, stop: threading.Event) -> Iterator[Report]:
+def _lease(database: Database, claim: Claim, stop: threading.Event) -> Iterator[OnProgress]:
     """Heartbeats from a thread. The report raises once the claim is gone or ``stop`` is set."""
     share_done, ended, unwanted = 0.0, threading.Event(), threading.Event()
 

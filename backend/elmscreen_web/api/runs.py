@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.sse import EventSourceResponse
 
-from elmscreen.comparison import Comparison
-from elmscreen.exports import FILE_NAMES
+from elmscreen.reporting.comparison import Comparison
+from elmscreen.reporting.exports import FILE_NAMES
 from elmscreen_store.models import ACTIVE_RUN, Run
 from elmscreen_web.api.shapes import PredictionIn, RunCopy, RunIn, RunOut, RunProgress
 from elmscreen_web.dependencies import Db, Me, Paged, RunIds

@@ -14,12 +14,12 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from elmscreen.kfs.settings import KfsSettings
+from elmscreen.methods.kfs.settings import KfsSettings
+from elmscreen.methods.settings import Design
+from elmscreen.methods.sfs.settings import SfsSettings
 from elmscreen.problems import Problem
 from elmscreen.reading.options import CohortOptions
-from elmscreen.runs import METHODS, RunSpec
-from elmscreen.settings import Design
-from elmscreen.sfs.settings import SfsSettings
+from elmscreen.running.spec import METHODS, RunSpec
 from elmscreen_store.models import Action, CohortStatus, Origin, RunStatus
 
 ONE_LINE = r"^[^\x00-\x1f]*$"

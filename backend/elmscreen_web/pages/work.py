@@ -5,12 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
-from elmscreen.atlases import ATLASES
-from elmscreen.exports import file_names
+from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits, sources
-from elmscreen.result import PREDICTION
-from elmscreen.runs import class_problems
+from elmscreen.reporting.exports import file_names
+from elmscreen.running.result import PREDICTION
+from elmscreen.running.spec import class_problems
 from elmscreen_store.models import Cohort, CohortStatus
 from elmscreen_web.dependencies import Db, Me, PageNumber
 from elmscreen_web.option_form import option_fields

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from elmscreen import exports
-from elmscreen.cohort import Cohort
-from elmscreen.comparison import Comparison, compare
-from elmscreen.figures.groups import values_by_group
-from elmscreen.figures.style import Figure
-from elmscreen.result import Result
+from elmscreen.data.cohort import Cohort
+from elmscreen.reporting import exports
+from elmscreen.reporting.comparison import Comparison, compare
+from elmscreen.reporting.figures.groups import values_by_group
+from elmscreen.reporting.figures.style import Figure
+from elmscreen.running.result import Result
 from elmscreen_store import blobs
 from elmscreen_store.database import Database
 from elmscreen_store.models import Action, User

@@ -7,7 +7,7 @@ from http.client import HTTPException
 
 from sqlalchemy import select, update
 
-from elmscreen.runs import method_title
+from elmscreen.running.spec import method_title
 from elmscreen_store.clock import Now
 from elmscreen_store.database import Database
 from elmscreen_store.models import Run, RunStatus, User

@@ -8,9 +8,9 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from elmscreen.costs import Costs
-from elmscreen.result import PREDICTION
-from elmscreen.runs import RunSpec, check_memory, specify_run
+from elmscreen.methods.costs import Costs
+from elmscreen.running.result import PREDICTION
+from elmscreen.running.spec import RunSpec, check_memory, specify_run
 from elmscreen_store import jobs, results, workers
 from elmscreen_store.database import Database
 from elmscreen_store.models import ACTIVE_RUN, Action, Blob, Run, RunStatus, User, Worker

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.cohort import TRAITS, Cohort
-from elmscreen.elm.network import draw_layer
-from elmscreen.elm.readout import fit_readout
-from elmscreen.elm.settings import ElmSettings
+from elmscreen.data.cohort import TRAITS, Cohort
 from elmscreen.evaluation.study import Split, Study
-from elmscreen.nuisance import columns_of, design_of
-from elmscreen.preprocessing import Preprocessor
+from elmscreen.learners.elm.network import draw_layer
+from elmscreen.learners.elm.readout import fit_readout
+from elmscreen.learners.elm.settings import ElmSettings
+from elmscreen.preprocessing.nuisance import columns_of, design_of
+from elmscreen.preprocessing.preprocessor import Preprocessor
 
 ALONE = "alone:"
 """Starts the name of a baseline on one possible confound."""

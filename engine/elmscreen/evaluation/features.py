@@ -3,10 +3,10 @@
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.study import Study
-from elmscreen.result import Table
-from elmscreen.selection import Selection
+from elmscreen.learners.selection import Selection
+from elmscreen.running.result import Table
 
 
 def effects(X: Array, study: Study) -> dict[str, Array]:
@@ -17,8 +17,8 @@ def effects(X: Array, study: Study) -> dict[str, Array]:
     """
     X, subjects = X - X.mean(axis=0, dtype=float), study.subjects
     if subjects.value is not None:
-        size = np.linalg.norm(X, axis=0) * np.linalg.norm(subjects.goal)
-        return {"effect_size": subjects.goal[:, 0] @ X / np.where(size > 0, size, np.inf)}
+        size = np.linalg.norm(X, axis=0) * np.linalg.norm(subjects.target)
+        return {"effect_size": subjects.target[:, 0] @ X / np.where(size > 0, size, np.inf)}
     means = np.array([X[subjects.y == label].mean(axis=0) for label in range(subjects.n_classes)])
     within = np.linalg.norm(X - means[subjects.y], axis=0) / (len(X) - len(means)) ** 0.5
     gap = np.ptp(means, axis=0)

@@ -1,6 +1,7 @@
 """Held-out figures and their intervals. Each person counts once in a class.
 
-``credit`` is (repeats, subjects), from `Subjects.credit`. ``scores`` also has an axis of classes.
+``correctness`` is (repeats, subjects), from `Subjects.correctness`. ``scores`` also has an axis of
+classes.
 """
 
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.subjects import Subjects, codes
+from elmscreen.data.subjects import Subjects, codes
 
 Z_95 = 1.959964
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
@@ -24,9 +25,9 @@ def _per_person(values: Array, subjects: Subjects) -> Iterator[Array]:
         yield np.bincount(person, mean[rows]) / np.bincount(person)
 
 
-def skill(credit: Array, subjects: Subjects) -> float:
+def skill(correctness: Array, subjects: Subjects) -> float:
     """Balanced accuracy or, for a continuous target, R^2."""
-    return float(np.mean([people.mean() for people in _per_person(credit, subjects)]))
+    return float(np.mean([people.mean() for people in _per_person(correctness, subjects)]))
 
 
 def _standard_error(values: Array, subjects: Subjects) -> float:
@@ -35,20 +36,20 @@ def _standard_error(values: Array, subjects: Subjects) -> float:
     return float(variance**0.5 / len(classes))
 
 
-def interval(credit: Array, subjects: Subjects) -> list[float]:
+def interval(correctness: Array, subjects: Subjects) -> list[float]:
     """The 95% interval of `skill`.
 
     For classes, Wilson's for each, combined by square-and-add: unlike a bootstrap, it keeps a width
     when every subject is right (Newcombe 1998). For R^2, the delta method on log(1 - R^2).
     """
     if subjects.value is not None:
-        missed = max(1 - skill(credit, subjects), 1e-12)
-        influence = (1 - credit) / missed - subjects.deviation / (
+        missed = max(1 - skill(correctness, subjects), 1e-12)
+        influence = (1 - correctness) / missed - subjects.deviation / (
             subjects.share @ subjects.deviation or 1
         )
         half = Z_95 * _standard_error(influence, subjects)
         return [1 - missed * float(np.exp(half)), 1 - missed * float(np.exp(-half))]
-    recall, n = np.array([(p.mean(), p.size) for p in _per_person(credit, subjects)]).T
+    recall, n = np.array([(p.mean(), p.size) for p in _per_person(correctness, subjects)]).T
     centre = (n * recall + Z_95**2 / 2) / (n + Z_95**2)
     half = Z_95 * np.sqrt(n * recall * (1 - recall) + Z_95**2 / 4) / (n + Z_95**2)
     low = recall.sum() - np.linalg.norm(recall - (centre - half))
@@ -56,7 +57,7 @@ def interval(credit: Array, subjects: Subjects) -> list[float]:
     return [max(0.0, float(low / n.size)), min(1.0, float(high / n.size))]
 
 
-def gain(credit: Array, other: Array, subjects: Subjects, fold_of: Array) -> dict[str, Any]:
+def gain(correctness: Array, other: Array, subjects: Subjects, fold_of: Array) -> dict[str, Any]:
     """The paired difference in `skill`, with a 95% interval over people and a p-value over folds.
 
     Folds share training subjects, so the p-value is that of the corrected resampled t-test
@@ -64,7 +65,7 @@ def gain(credit: Array, other: Array, subjects: Subjects, fold_of: Array) -> dic
     """
     from scipy.special import stdtr
 
-    difference = credit.astype(float) - other
+    difference = correctness.astype(float) - other
     mean, half = skill(difference, subjects), Z_95 * _standard_error(difference, subjects)
     by_fold = np.concatenate(
         [
@@ -123,13 +124,15 @@ def held_out_figures(
     So are sensitivity and specificity, unless a positive class is named. A figure that needs a
     class that is absent is None.
     """
-    credit = subjects.credit(scores)
-    overall, bounds = skill(credit, subjects), interval(credit, subjects)
+    correctness = subjects.correctness(scores)
+    overall, bounds = skill(correctness, subjects), interval(correctness, subjects)
     if subjects.value is not None:
         errors = np.abs(scores[..., 0] - subjects.value)
         return {"r2": overall, "interval": bounds, "mae": skill(errors, subjects)}
     decided, present = scores.argmax(axis=-1), np.unique(subjects.y).tolist()
-    recalls = dict(zip(present, (p.mean() for p in _per_person(credit, subjects)), strict=True))
+    recalls = dict(
+        zip(present, (p.mean() for p in _per_person(correctness, subjects)), strict=True)
+    )
     positives = present if positive is None else [positive]
     lists = {
         "auc": [_auc(*pair) for pair in _contrasts(scores, subjects, fold_of, present)],
@@ -143,7 +146,7 @@ def held_out_figures(
     return {
         "balanced_accuracy": overall,
         "interval": bounds,
-        "accuracy": float(credit.mean()),
+        "accuracy": float(correctness.mean()),
         **{name: float(np.mean(values)) if values else None for name, values in lists.items()},
         "recall": {classes[label]: float(recall) for label, recall in recalls.items()},
     }

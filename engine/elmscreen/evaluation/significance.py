@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
 
 LEVEL = 0.05
 FEWEST_PERMUTATIONS = 19

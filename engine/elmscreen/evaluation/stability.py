@@ -6,7 +6,7 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.evaluation.metrics import Z_95
-from elmscreen.result import Table, table_of
+from elmscreen.running.result import Table, table_of
 
 FEWEST_ROUNDS = 4
 _ORDERS = 10

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.cohort import Cohort
-from elmscreen.nuisance import UNSEEN, Nuisance, columns_of, design_of
-from elmscreen.preprocessing import Preprocessor, Scaling
-from elmscreen.reproducibility import Purpose, stream
-from elmscreen.settings import Design
-from elmscreen.subjects import Subjects
+from elmscreen.compute.reproducibility import Purpose, stream
+from elmscreen.data.cohort import Cohort
+from elmscreen.data.subjects import Subjects
+from elmscreen.methods.settings import Design
+from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance, columns_of, design_of
+from elmscreen.preprocessing.preprocessor import Preprocessor, Scaling
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Study:
     def permuted(self, number: int) -> Self:
         """With the targets shuffled, and the folds stratified anew as they would have been."""
         other, rng = copy.copy(self), stream(self.seed, Purpose.PERMUTATION, number)
-        other._fold(self.subjects.relabelled(self.subjects.donors(rng)[0]))
+        other._fold(self.subjects.relabelled(self.subjects.permutations(rng)[0]))
         return other
 
     def training(self, split: Split) -> Subjects:

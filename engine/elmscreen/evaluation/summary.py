@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
+from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.baselines import ALONE
 from elmscreen.evaluation.metrics import gain, held_out_figures, skill
 from elmscreen.evaluation.study import Study
-from elmscreen.result import Table, table_of
-from elmscreen.subjects import Subjects
+from elmscreen.running.result import Table, table_of
 
 _DESCRIBED = (
     *("kind", "synthetic", "n_subjects", "n_people", "n_features", "n_missing"),
@@ -36,7 +36,9 @@ def held_out_summary(study: Study, scores: Array, others: dict[str, Array]) -> d
         return held_out_figures(own, subjects, study.fold_of, study.classes, study.positive)
 
     def lead(ours: Array, theirs: Array) -> dict[str, Any]:
-        return gain(subjects.credit(ours), subjects.credit(theirs), subjects, study.fold_of)
+        return gain(
+            subjects.correctness(ours), subjects.correctness(theirs), subjects, study.fold_of
+        )
 
     alone = {
         name.removeprefix(ALONE): own for name, own in others.items() if name.startswith(ALONE)
@@ -94,15 +96,15 @@ def site_table(
     rows = []
     for site, name in enumerate(sorted(set(sites))):
         own, here = subjects[subjects.site == site], scores[:, subjects.site == site]
-        credit = own.credit(here)
+        correctness = own.correctness(here)
         row: dict[str, Any] = {"site": name}
         if own.value is None:
             counts = np.bincount(own.y, minlength=own.n_classes)
             row |= {f"n_{label}": int(n) for label, n in zip(classes, counts, strict=True)}
-            row["accuracy"] = float(credit.mean())
-            row["balanced_accuracy"] = skill(credit, own) if counts.all() else None
+            row["accuracy"] = float(correctness.mean())
+            row["balanced_accuracy"] = skill(correctness, own) if counts.all() else None
         else:
             row |= {"n": len(own), "mae": skill(np.abs(here[..., 0] - own.value), own)}
-            row["r2"] = skill(credit, own) if np.ptp(own.value) else None
+            row["r2"] = skill(correctness, own) if np.ptp(own.value) else None
         rows.append(row)
     return table_of(rows)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, counted, listing
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.ids import id_key

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from elmscreen.arrays import Array
-from elmscreen.cohort import Cohort
-from elmscreen.preprocessing import Preprocessor
+from elmscreen.data.cohort import Cohort
+from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.problems import counted, listing
 from elmscreen.reading.assemble import same_people
 from elmscreen.reading.findings import Findings

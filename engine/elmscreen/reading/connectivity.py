@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.data.features import Features, edge_features
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.frames import Frame
 from elmscreen.reading.ids import ScanNames, file_scans, named_scans, positional_scans
 from elmscreen.reading.matrices import edge_moves, edges_of
-from elmscreen.reading.measurements import Features, Measurements, edge_features
+from elmscreen.reading.measurements import Measurements
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.regions import Atlas, Layout, align
 from elmscreen.reading.series import connect, time_axis

@@ -7,10 +7,10 @@ import numpy as np
 from natsort import natsorted
 
 from elmscreen.arrays import Array
+from elmscreen.data.features import Features, edge_features
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.matrices import edge_index, edge_moves, n_regions_of
-from elmscreen.reading.measurements import Features, edge_features
 from elmscreen.reading.regions import Atlas, Layout, align
 
 _JOINERS = ("--", " - ", "__", "_to_", "<->", "|", "~", ":", "-", "_", ".")

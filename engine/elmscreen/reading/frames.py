@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.atlases import atlas_codes
+from elmscreen.data.atlases import atlas_codes
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading import limits
 from elmscreen.reading.grid import Grid

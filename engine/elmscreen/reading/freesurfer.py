@@ -9,11 +9,11 @@ import numpy as np
 from natsort import natsort_key
 
 from elmscreen.arrays import Array
-from elmscreen.atlases import atlas_regions
-from elmscreen.cohort import Region
+from elmscreen.data.atlases import atlas_regions
+from elmscreen.data.cohort import Region
+from elmscreen.data.features import Features
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.findings import Findings
-from elmscreen.reading.measurements import Features
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.vocabulary import folded
 

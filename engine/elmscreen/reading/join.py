@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.cohort import Cohort
+from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.assemble import same_people

@@ -9,8 +9,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from elmscreen.atlases import ATLASES
-from elmscreen.cohort import Cohort
+from elmscreen.compute.reproducibility import one_blas_thread
+from elmscreen.data.atlases import ATLASES
+from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading import limits
 from elmscreen.reading.assemble import assemble
@@ -32,7 +33,6 @@ from elmscreen.reading.sheet import Sheet
 from elmscreen.reading.sources import Source, Unpacker, sources_at
 from elmscreen.reading.tables import plain_features, read_freesurfer_tables, read_table
 from elmscreen.reading.vocabulary import find_name, plays
-from elmscreen.reproducibility import one_blas_thread
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -11,8 +11,8 @@ from fastnumbers import try_float
 from natsort import natsorted
 
 from elmscreen.arrays import Array
-from elmscreen.atlases import ATLASES, atlas_codes, atlas_regions
-from elmscreen.cohort import Region
+from elmscreen.data.atlases import ATLASES, atlas_codes, atlas_regions
+from elmscreen.data.cohort import Region
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.grid import read_grid

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastnumbers import try_float
 
-from elmscreen.cohort import TRAITS
+from elmscreen.data.cohort import TRAITS
 from elmscreen.problems import Problem, counted, listing
 from elmscreen.reading import freesurfer, limits
 from elmscreen.reading.findings import Findings

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.data.features import Features
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import freesurfer, limits
 from elmscreen.reading.edge_tables import edge_table
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.ids import ScanNames, id_key, named_scans, positional_scans
-from elmscreen.reading.measurements import Features, Measurements
+from elmscreen.reading.measurements import Measurements
 from elmscreen.reading.numbers import MISSING_CODES
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.phenotypes import could_be_labels, with_sessions

@@ -1,4 +1,4 @@
-// Puts the features that are shown into the figures of elmscreen/figures/weights.py.
+// Puts the features that are shown into the figures of elmscreen/reporting/figures/weights.py.
 // A feature is its place in rank order. A point's customdata says what a click on it chooses.
 
 const MOST_LINES = 500;

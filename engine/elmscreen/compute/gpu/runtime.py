@@ -1,0 +1,55 @@
+"""Allocating, uploading and launching."""
+
+from functools import cache
+from importlib import import_module
+from importlib.resources import files
+from typing import Any
+
+from elmscreen.arrays import Array
+
+
+def source() -> str:
+    return (files("elmscreen.compute.gpu") / "kernels.cu").read_text()
+
+
+@cache
+def _cupy() -> Any:
+    return import_module("cupy")
+
+
+@cache
+def _kernel(name: str) -> Any:
+    """CuPy keeps compiled code on disk, so a second start compiles nothing."""
+    return _cupy().RawKernel(source(), name)
+
+
+def device_name() -> str | None:
+    try:
+        cuda = _cupy().cuda.runtime
+        return str(cuda.getDeviceProperties(cuda.getDevice())["name"].decode())
+    except (AttributeError, ImportError, RuntimeError):  # No real CuPy, no driver, or no card.
+        return None
+
+
+def free_memory() -> None:
+    """CuPy's pool would keep it from the card's other processes."""
+    _cupy().get_default_memory_pool().free_all_blocks()
+
+
+def upload(array: Array) -> Array:
+    uploaded: Array = _cupy().asarray(array, order="C")
+    return uploaded
+
+
+def empty(shape: int | tuple[int, ...], dtype: Any) -> Array:
+    array: Array = _cupy().empty(shape, dtype)
+    return array
+
+
+def address(array: Any) -> int:
+    return int(array.data.ptr)
+
+
+def launch(name: str, n_blocks: int, n_threads: int, *arguments: Any) -> None:
+    """Scalars must be NumPy's, of the kernel's types."""
+    _kernel(name)((n_blocks,), (n_threads,), arguments)

@@ -1,0 +1,1 @@
+"""A cohort, and what is known of its subjects, features and regions."""

@@ -1,0 +1,1 @@
+"""The ELM, the SVM, and what else learns from features."""

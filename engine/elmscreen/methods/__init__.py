@@ -1,0 +1,1 @@
+"""The screening methods. Each is one `base.Method`."""

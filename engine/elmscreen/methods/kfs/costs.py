@@ -1,0 +1,40 @@
+"""What KFS-ELM's units cost."""
+
+from elmscreen.methods.costs import Costs
+from elmscreen.methods.kfs.settings import TYPICAL_ROUNDS, KfsSettings
+
+_GPU_GUESS = 20
+"""Not measured. It sizes units; a server corrects its estimates as work is done."""
+
+
+class KfsCosts(Costs[KfsSettings]):
+    @property
+    def _round_subjects(self) -> int:
+        return min(self.n_subjects, self.settings.round_people or self.n_subjects)
+
+    @property
+    def round(self) -> float:
+        n_tested = self.n_subjects * self.design.n_repeats / self.design.n_splits
+        width = self.settings.n_hidden
+        n = min(self.n_subjects - n_tested, self._round_subjects)
+        pruning, solving = n * width * (self.n_features + 1000) * 4.3e-11, n**3 * 1.2e-9
+        seconds = 0.003 + pruning + solving + n_tested * width * (self.n_features + 100) * 1.5e-11
+        return seconds / (_GPU_GUESS if self.design.device == "gpu" else 1)
+
+    @property
+    def focus(self) -> float:
+        steps = self.settings.focus_steps
+        return 0.01 + steps * min(self.n_subjects, 400) ** 2 * (self.n_features + 2000) * 2.5e-10
+
+    @property
+    def screening(self) -> float:
+        return self.focus + (self.settings.n_rounds or TYPICAL_ROUNDS) * self.round
+
+    @property
+    def extras(self) -> float:
+        return 0.5 + 20 * min(self.fit, 0.3) + self.n_subjects * self.n_features * 5e-8
+
+    @property
+    def screening_bytes(self) -> int:
+        n, width = self._round_subjects, self.settings.n_hidden
+        return 24 * n * (width + n) + self.settings.block_size * width

@@ -1,0 +1,68 @@
+"""Holding the GPU's kernels against the CPU's, before any run depends on them."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from elmscreen.compute.devices import place
+from elmscreen.compute.gpu import runtime
+from elmscreen.data.subjects import Subjects
+from elmscreen.methods.kfs.round import run_rounds
+from elmscreen.methods.kfs.settings import PRESETS
+from elmscreen.problems import InputError, Problem
+
+_N_ROUNDS = 4
+
+
+def disagreements() -> list[str]:
+    """Small rounds, pruned one input at a time. Rounding may send one in four another way."""
+    found = []
+    for n_classes, direct_links in ((2, False), (3, True)):
+        y = np.arange(36) % n_classes
+        X = np.random.default_rng(0).standard_normal((36, 40), np.float32)
+        X[np.arange(36), y] += 2
+        X[:] = np.rint(256 * X) / 256  # The CPU's own rounding then changes nothing.
+        settings = replace(
+            PRESETS["default"],
+            n_hidden=150,
+            n_candidates=5,
+            block_size=1,
+            direct_links=direct_links,
+        )
+        theirs, ours = (
+            run_rounds(
+                own,
+                [(np.ones(40, np.float32), np.random.default_rng(n)) for n in range(_N_ROUNDS)],
+                Subjects.of(y),
+                settings,
+            )
+            for own in (X, place(X, "gpu"))
+        )
+        pairs = list(zip(theirs, ours, strict=True))
+        if not all(
+            np.allclose(a.full.outputs(X), b.full.outputs(place(X, "gpu")), atol=1e-2)
+            for a, b in pairs
+        ):
+            found.append(f"the networks for {n_classes} classes")
+        if sum(a.record == b.record and (a.mask == b.mask).all() for a, b in pairs) < _N_ROUNDS - 1:
+            found.append(f"pruning for {n_classes} classes")
+    return found
+
+
+@cache
+def verified() -> bool:
+    """False without a GPU."""
+    if (name := runtime.device_name()) is None:
+        return False
+    try:
+        faults = [f"it disagrees with the CPU on {what}" for what in disagreements()]
+    except Exception as error:  # CuPy has many ways to say that a library is missing.
+        faults = [f"{type(error).__name__}: {error}"]
+    if faults:
+        cause = f"The GPU ({name}) failed its check: {'; '.join(faults)}."
+        raise InputError(
+            Problem(cause, "Check the driver and the CUDA extra, or use the device cpu.")
+        )
+    runtime.free_memory()
+    return True

@@ -1,0 +1,166 @@
+"""From rounds to weights: when to stop, and which features to select."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from elmscreen.arrays import Array
+from elmscreen.compute.devices import place
+from elmscreen.compute.reproducibility import Purpose, stream
+from elmscreen.data.subjects import Subjects
+from elmscreen.learners.elm.network import draw_layer
+from elmscreen.learners.fscore import f_scores
+from elmscreen.learners.selection import Selection
+from elmscreen.methods.kfs.candidates import accuracy, draw_halves, fit_halves, gram_matrix
+from elmscreen.methods.kfs.focus import focus_gains
+from elmscreen.methods.kfs.round import Round, run_rounds
+from elmscreen.methods.kfs.settings import TYPICAL_ROUNDS, KfsSettings
+
+Heartbeat: TypeAlias = Callable[[], None]
+
+PATIENCE = 3
+GPU_BATCH = 256
+_UNION_SPLITS = 100
+
+
+@dataclass(frozen=True)
+class Screening:
+    """One screening of one set of subjects. ``X`` is preprocessed; ``key`` names its streams."""
+
+    X: Array
+    subjects: Subjects
+    settings: KfsSettings
+    seed: int
+    key: int = 0
+    device: str = "cpu"
+
+    def focus(self, heartbeat: Heartbeat = lambda: None) -> Array:
+        steps, rng = self.settings.focus_steps, stream(self.seed, Purpose.FOCUS, self.key)
+        return focus_gains(self.X, self.subjects, steps, self.settings.balanced, rng, heartbeat)
+
+    def separations(self) -> Array:
+        """How far each feature alone sets the groups apart, on the scale of Student's t."""
+        separations: Array = np.sqrt(self.subjects.n_people * f_scores(self.X, self.subjects))
+        return separations
+
+    @cached_property
+    def _there(self) -> Array:
+        return place(self.X, self.device)
+
+    def rounds(
+        self, focus: Array, numbers: range, on_progress: Callable[[float], None]
+    ) -> Iterator[Round]:
+        """Rounds take the steps of the focus in turn, so that the weights stay graded.
+
+        A GPU takes them in batches, halved whenever its memory runs out.
+        """
+        X, size, done = self._there, GPU_BATCH if self.device == "gpu" else 1, 0
+        while part := numbers[done : done + size]:
+            batch = (
+                (focus[n % len(focus)], stream(self.seed, Purpose.ROUND, self.key, n)) for n in part
+            )
+            try:
+                finished = run_rounds(
+                    X,
+                    batch,
+                    self.subjects,
+                    self.settings,
+                    partial(on_progress, done / len(numbers)),
+                )
+            except MemoryError:
+                if len(part) == 1:
+                    raise
+                size = len(part) // 2
+            else:
+                done += len(part)
+                yield from finished
+
+    def union_accuracy(self, masks: Array) -> float:
+        """Mean training + validation accuracy of ELMs on the union of ``masks``.
+
+        Every call uses the same weights and splits, so only the features differ.
+        """
+        rng, elm = stream(self.seed, Purpose.UNION, self.key), self.settings.elm
+        rows = self.subjects.sample(self.settings.round_people, rng)
+        subjects, union = self.subjects[rows], masks.sum(axis=0) > 0
+        subjects, X = subjects.cut_at(subjects.threshold(0.5)), self.X[np.ix_(rows, union)]
+        layer = draw_layer(union.size, elm, rng).keep_inputs(union)
+        X = place(X, self.device)
+        gram, train = (
+            gram_matrix(layer.project(X), X, layer, elm),
+            draw_halves(subjects, _UNION_SPLITS, rng),
+        )
+        _, correct = fit_halves(gram, subjects, train, elm.n_hidden)
+        return float(accuracy(correct, subjects.sample_weight(elm.balanced)).mean())
+
+    def whole(
+        self,
+        on_progress: Callable[[float], None],
+        each: Callable[..., Iterable[Any]] = map,
+        wave: int = 1,
+    ) -> tuple[Selection, list[dict[str, float]]]:
+        """The screening in one go, and its rounds' records. ``each`` may be a pool's ``map``."""
+        settings, focus = self.settings, self.focus(partial(on_progress, 0))
+        masks: list[Array] = []
+        records: list[dict[str, float]] = []
+        unions: list[float] = []
+
+        def some_rounds(numbers: range) -> list[tuple[Array, dict[str, float]]]:
+            share = min(numbers.start / (settings.n_rounds or TYPICAL_ROUNDS), 1)
+            return [
+                (own.mask, own.record)
+                for own in self.rounds(focus, numbers, lambda _: on_progress(share))
+            ]
+
+        if self.device == "gpu":
+            wave = TYPICAL_ROUNDS
+        while (wanted := rounds_wanted(unions, settings)) > len(masks):
+            numbers = range(len(masks), settings.n_rounds or max(wanted, len(masks) + wave))
+            parts = [numbers] if self.device == "gpu" else [range(n, n + 1) for n in numbers]
+            for mask, record in chain.from_iterable(each(some_rounds, parts)):
+                masks.append(mask)
+                records.append(record)
+            if settings.n_rounds is None:
+                unions += each(self.union_accuracy, [np.array(masks[: n + 1]) for n in numbers])
+        return select(
+            np.array(masks[:wanted]), focus, self.separations(), settings, self.seed
+        ), records[:wanted]
+
+
+def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> int:
+    """How many rounds the screening needs at least, given the union's accuracy after each.
+
+    It is complete once that many are done. Later ones are ignored, so rounds may run ahead.
+    """
+    if settings.n_rounds is not None:
+        return settings.n_rounds
+    best = 0
+    for index, value in enumerate(union_accuracies):
+        if index > best + PATIENCE:
+            break
+        if value > union_accuracies[best]:
+            best = index
+    return min(best + 1 + PATIENCE, settings.max_rounds)
+
+
+def select(
+    masks: Array, focus: Array, separations: Array, settings: KfsSettings, seed: int
+) -> Selection:
+    """Ties go by gain, then by the seed: column order would favour one part of the brain.
+
+    Noise too gets features that every round keeps, so weights alone make a weak test. The evidence
+    is a feature's separation plus the share of the rounds that kept it.
+    """
+    weights, gains = masks.sum(axis=0), focus[-1]
+    order = np.lexsort((stream(seed, Purpose.TIES).permutation(weights.size), -gains, -weights))
+    ranks = np.argsort(order) + 1
+    n_selected = int(np.count_nonzero(weights))
+    if settings.selection == "top":
+        n_selected = min(n_selected, round(2 * weights.sum() / len(masks)), weights.size // 2)
+    return Selection(
+        masks, ranks, ranks <= max(n_selected, 1), gains, separations + weights / len(masks)
+    )

@@ -1,0 +1,31 @@
+"""What forward selection's units cost."""
+
+from elmscreen.methods.costs import Costs
+from elmscreen.methods.sfs.settings import GRID_PEOPLE, SVM_PEOPLE, SfsSettings
+
+TYPICAL_SVM_ROWS = 70
+
+
+class SfsCosts(Costs[SfsSettings]):
+    @property
+    def screening(self) -> float:
+        settings, n_candidates = self.settings, self.settings.n_candidates or 30
+        n_subsets = n_candidates * (12 if settings.patience else n_candidates / 2)
+        per_subject = n_subsets * settings.n_hidden**2 * 3e-10 + self.n_features * 1e-8
+        n_subjects = min(settings.round_share * self.n_subjects, settings.round_people or 10**9)
+        return settings.n_rounds * (0.002 + n_subjects * per_subject)
+
+    @property
+    def paper(self) -> float:
+        return 0.3 + self.n_subjects / 300
+
+    @property
+    def svms(self) -> float:
+        """Both kinds, on one set of features."""
+        tuned, fitted = (min(self.n_subjects / most, 1) for most in (GRID_PEOPLE, SVM_PEOPLE))
+        return 0.03 + 0.5 * tuned**2 + fitted**2
+
+    @property
+    def extras(self) -> float:
+        n_rows = TYPICAL_SVM_ROWS + self.design.n_outer_folds
+        return self.paper + self.settings.svm * n_rows * self.svms

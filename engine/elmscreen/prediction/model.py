@@ -1,0 +1,185 @@
+"""A run's final network, with its preprocessing, and the ``model.npz`` file that holds it."""
+
+import os
+import zipfile
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from elmscreen.arrays import Array, Arrays, json_array, json_value, unpack
+from elmscreen.data.atlases import ATLASES
+from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.study import Study
+from elmscreen.evaluation.summary import predicted
+from elmscreen.learners.elm.layer import HiddenLayer
+from elmscreen.learners.elm.network import Network
+from elmscreen.prediction.fingerprints import Fingerprints
+from elmscreen.prediction.requirements import Requirements
+from elmscreen.preprocessing import tangent
+from elmscreen.preprocessing.nuisance import UNSEEN, Column, Nuisance, design_of
+from elmscreen.preprocessing.preprocessor import Preprocessor
+from elmscreen.problems import InputError, Problem
+from elmscreen.reading.vocabulary import find_name, same_word
+
+FORMAT_VERSION = 2
+
+_READING = ("connectivity", "measures", "triangle", "edge_order")
+
+
+@dataclass(frozen=True)
+class Model:
+    needs: Requirements
+    classes: list[str]
+    """Empty for a continuous target."""
+    positive: str | None
+    sites: list[str]
+    columns: list[Column]
+    reading: dict[str, Any]
+    """The cohort options with which new subjects' files give the same features."""
+    whitening: Array
+    """The tangent space's reference; empty for other features."""
+    selected: Array
+    """Which of the needed features the network takes. The tangent space needs whole matrices."""
+    preprocessor: Preprocessor
+    network: Network
+    training: Fingerprints
+
+    @classmethod
+    def of(
+        cls, study: Study, kept: Array, whitening: Array, fitted: Preprocessor, network: Network
+    ) -> Self:
+        cohort = study.cohort
+        inputs = np.union1d(np.arange(len(whitening) * (len(whitening) - 1) // 2), kept)
+        reading = {name: cohort.options[name] for name in _READING if name in cohort.options}
+        reading |= {n: c for n, c in cohort.columns.items() if n in ("label_column", "site_column")}
+        if (atlas := find_name(cohort.options.get("atlas", ""), ATLASES)) is not None:
+            reading["atlas"] = atlas
+        return cls(
+            Requirements.of(cohort, inputs),
+            study.classes,
+            cohort.positive,
+            study.sites,
+            study.columns,
+            reading | {"covariates": list(cohort.covariates)},
+            whitening,
+            np.searchsorted(inputs, kept),
+            fitted,
+            network,
+            Fingerprints.of(cohort),
+        )
+
+    def read_cohort(self, paths: Any, /, **options: Any) -> Cohort:
+        """`elmscreen.read_cohort`, with the training cohort's options where none is given.
+
+        New subjects need have no label, site or other column that those options name.
+        """
+        from elmscreen.reading.read import read_cohort
+
+        given = {name: value for name, value in options.items() if value not in (None, [], False)}
+        # What to try in turn for each option that is not given.
+        tries = {name: [value] for name, value in self.reading.items()}
+        tries["label_column"] = [*tries.get("label_column", []), None, "none"]
+        while True:
+            guesses = {name: own[0] for name, own in tries.items() if own and name not in given}
+            try:
+                return read_cohort(paths, **guesses, **given)
+            except InputError as error:
+                errors = {p.option for p in error.problems if p.severity == "error"}
+                if not (refused := guesses.keys() & errors):
+                    raise
+                for name in refused:
+                    tries[name].pop(0)
+
+    def site_numbers(self, cohort: Cohort) -> Array:
+        known = {same_word(name): number for number, name in enumerate(self.sites)}
+        sites = cohort.sites or [""] * len(cohort.subjects)
+        return np.array([known.get(same_word(name), UNSEEN) for name in sites])
+
+    def inputs(self, cohort: Cohort) -> Array:
+        """What the network is given. Features and covariates are matched by name."""
+        places, covariates = self.needs.match(cohort)
+        X = cohort.X[:, places]
+        if self.whitening.size:
+            X = tangent.embed(X, self.whitening)
+        design = design_of(covariates, self.columns, len(X))
+        nuisance = Nuisance(self.site_numbers(cohort), len(self.sites), design)
+        return self.preprocessor.transform(X[:, self.selected], nuisance)
+
+    def scores(self, cohort: Cohort) -> Array:
+        """(subjects, classes), the largest being the decision; or (subjects, 1) of values."""
+        outputs = self.network.outputs(self.inputs(cohort))
+        return np.hstack([-outputs, outputs]) if len(self.classes) == 2 else outputs
+
+    def predict(self, cohort: Cohort) -> list[Any]:
+        """Each subject's class, or value."""
+        return predicted(self.scores(cohort), self.classes)["prediction"]
+
+    def to_arrays(self) -> dict[str, Array]:
+        network, prints = self.network, dict(vars(self.training))
+        names = {
+            n: getattr(self, n) for n in ("classes", "positive", "sites", "columns", "reading")
+        }
+        return {
+            "format_version": np.array(FORMAT_VERSION),
+            "names": json_array(
+                names | {"needs": vars(self.needs), "probes": prints.pop("probes")}
+            ),
+            "whitening": self.whitening,
+            "selected": self.selected,
+            "beta": network.beta,
+            "direct": network.direct,
+            "output_offset": np.array(network.offset),
+            **{name: np.asarray(value) for name, value in vars(network.layer).items()},
+            **vars(self.preprocessor),
+            **prints,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        names = json_value(arrays["names"])
+        keys = (arrays[name].astype(np.uint32) for name in ("input_keys", "node_keys"))
+        coarse = int(arrays["format_version"]) > 1 and bool(arrays["coarse"])
+        layer = HiddenLayer(
+            next(keys), next(keys), arrays["bias"], float(arrays["half_width"]), coarse
+        )
+        prints = {
+            name: arrays[name] for name in ("id_hashes", "probe_mean", "projection", "prints")
+        }
+        # The compiled loops check no bounds.
+        shape = (arrays["selected"].size, layer.bias.size)
+        if (*layer.input_keys.shape, *layer.node_keys.shape) != shape or arrays[
+            "mean"
+        ].shape != shape[:1]:
+            raise ValueError("The arrays do not fit together.")
+        return cls(
+            Requirements(**names["needs"]),
+            names["classes"],
+            names["positive"],
+            names["sites"],
+            [Column(*column) for column in names["columns"]],
+            names["reading"],
+            arrays["whitening"],
+            arrays["selected"],
+            Preprocessor(*(arrays[item.name] for item in fields(Preprocessor))),
+            Network(layer, arrays["beta"], arrays["direct"], float(arrays["output_offset"])),
+            Fingerprints(probes=names["probes"], **prints),
+        )
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open the ``model.npz`` of a run, or the folder that holds it."""
+    file = Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
+    return parse_model(file.read_bytes(), str(file))
+
+
+def parse_model(content: bytes, file: str | None = None) -> Model:
+    try:
+        arrays = unpack(content)
+        if (version := int(arrays["format_version"])) <= FORMAT_VERSION:
+            return Model.from_arrays(arrays)
+        cause, fix = f"The model's format ({version}) is newer than this ELMscreen.", "Upgrade."
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        cause, fix = "This is no model file, or a damaged one.", "Give a run's model.npz."
+    raise InputError(Problem(cause, fix, file))

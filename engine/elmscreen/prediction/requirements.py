@@ -1,0 +1,100 @@
+"""What a model needs of a new cohort."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from elmscreen.data.cohort import Cohort
+from elmscreen.problems import InputError, Problem, counted, listing
+from elmscreen.reading.vocabulary import find_name, same_word
+
+
+def _connectivity(cohort: Cohort) -> str | None:
+    """None where the files held finished features, which could be of any kind."""
+    given: str | None = cohort.options.get("connectivity")
+    return given or ("pearson" if cohort.kind == "timeseries" else None)
+
+
+@dataclass(frozen=True)
+class Requirements:
+    features: list[str]
+    covariates: dict[str, list[str]]
+    """Each one's levels; none for a number."""
+    connectivity: str | None
+    n_numbered_regions: int
+    """Regions known only by number mean the same only in an atlas of the same size."""
+
+    @classmethod
+    def of(cls, cohort: Cohort, features: Iterable[int]) -> Self:
+        levels = {
+            name: sorted({value for value in values if isinstance(value, str)})
+            for name, values in cohort.covariates.items()
+        }
+        n_numbered = sum(region.name.isdecimal() for region in cohort.regions)
+        return cls(
+            [cohort.features[i] for i in features], levels, _connectivity(cohort), n_numbered
+        )
+
+    def match(self, cohort: Cohort) -> tuple[list[int], dict[str, list[Any]]]:
+        """The features' columns in the cohort, and its covariates as the model spells them."""
+        problems = []
+        place = {name.casefold(): index for index, name in enumerate(cohort.features)}
+        place |= {name: index for index, name in enumerate(cohort.features)}
+        places = [
+            next(
+                (place[key] for key in (name, name.casefold(), _reversed(name)) if key in place), -1
+            )
+            for name in self.features
+        ]
+        theirs = type(self).of(cohort, [])
+        if absent := [name for name, at in zip(self.features, places, strict=True) if at < 0]:
+            cause = (
+                f"The cohort lacks {counted(len(absent), 'feature')} of the model's: "
+                f"{listing(absent, 4)}. It has {listing(cohort.features, 3)}."
+            )
+            problems.append(
+                Problem(
+                    cause, "Read it with the atlas and measures of the run.", items=tuple(absent)
+                )
+            )
+        elif self.n_numbered_regions and theirs.n_numbered_regions != self.n_numbered_regions:
+            sizes = self.n_numbered_regions, theirs.n_numbered_regions
+            cause = f"The model has {sizes[0]} unnamed regions, and the cohort {sizes[1]}."
+            problems.append(Problem(cause, "Use the same atlas for both."))
+        kinds = {self.connectivity, theirs.connectivity}
+        if len(kinds) > 1 and (None not in kinds or "tangent" in kinds):
+            wanted, given = self.connectivity or "plain", theirs.connectivity or "plain"
+            cause = f"The model takes {wanted} connectivity, and the cohort has {given}."
+            problems.append(Problem(cause, "Read the cohort with the run's connectivity."))
+        covariates = {}
+        for name, levels in self.covariates.items():
+            if (own := find_name(name, cohort.covariates)) is None:
+                cause = f"The model corrects for {name}, which the cohort was not read with."
+                problems.append(Problem(cause, "Give its column as a covariate."))
+                continue
+            spelled = {same_word(level): level for level in levels}
+            values = cohort.covariates[own]
+            covariates[name] = [spelled.get(same_word(_text(v))) if levels else v for v in values]
+            strange = {
+                _text(given)
+                for given, taken in zip(values, covariates[name], strict=True)
+                if given is not None and (taken is None or (not levels and isinstance(given, str)))
+            }
+            if strange:
+                held = listing(levels) or "numbers"
+                cause = f"The covariate {name} holds {listing(sorted(strange))}, not {held}."
+                problems.append(
+                    Problem(cause, "Code it as in training, or leave those cells empty.")
+                )
+        if problems:
+            raise InputError(*problems)
+        return places, covariates
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value).removesuffix(".0")
+
+
+def _reversed(name: str) -> str:
+    """A connection has no direction, so its regions may come in either order."""
+    return "--".join(name.casefold().split("--")[::-1])

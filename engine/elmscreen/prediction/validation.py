@@ -1,0 +1,146 @@
+"""Applying a model to new subjects and, where they have labels, validating it on them."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from elmscreen import __version__
+from elmscreen.arrays import Array, Arrays
+from elmscreen.compute.units import OnProgress, Results, Stage
+from elmscreen.data.cohort import Cohort
+from elmscreen.data.subjects import Subjects, codes
+from elmscreen.evaluation.metrics import held_out_figures
+from elmscreen.evaluation.summary import confusion_table, described, predicted, site_table
+from elmscreen.evaluation.verdict import headline
+from elmscreen.prediction.model import Model
+from elmscreen.preprocessing.nuisance import UNSEEN
+from elmscreen.problems import Problem, counted, listing
+from elmscreen.reading.vocabulary import same_word
+from elmscreen.running.result import PREDICTION, Result
+
+# Standard deviations. Real subjects' features lie about 0.7 from the training mean.
+_FAR = 3
+
+_warning = partial(Problem, severity="warning")
+
+
+def _targets(model: Model, cohort: Cohort) -> Array:
+    """Each subject's class number or value; NaN where there is none that the model knows."""
+    labels = cohort.labels or [""] * len(cohort.subjects)
+    if model.classes:
+        known = {same_word(label): number for number, label in enumerate(model.classes)}
+        return np.array([known.get(same_word(label), np.nan) for label in labels], float)
+    from fastnumbers import try_array
+
+    values: Array = try_array(labels, on_fail=np.nan)
+    return values
+
+
+def _cautions(model: Model, cohort: Cohort, targets: Array) -> Iterator[Problem]:
+    if model.sites and (unseen := model.site_numbers(cohort) == UNSEEN).any():
+        names = (
+            sorted({cohort.sites[row] for row in np.flatnonzero(unseen)}) if cohort.sites else []
+        )
+        cause = (
+            f"Sites that the model has not seen: {listing(names)}."
+            if names
+            else "The cohort names no site."
+        )
+        yield _warning(cause, "No site effect is removed there, which can lower accuracy.")
+    labels = cohort.labels or []
+    if strange := sorted(
+        {label for label, t in zip(labels, targets, strict=False) if label and t != t}
+    ):
+        known = listing(model.classes) or "numbers"
+        cause = f"The labels {listing(strange)} are not the model's ({known})."
+        yield _warning(cause, "They are not validated; choose or merge groups to match.")
+    if (far := model.training.distance(cohort)) > _FAR:
+        cause = (
+            f"The features lie {far:.3g} standard deviations from those of the training subjects."
+        )
+        yield _warning(cause, "Check the units and the processing before trusting the predictions.")
+
+
+def predict(model: Model, cohort: Cohort, *, ids_are_new: bool = False) -> Result:
+    """Everyone gets a prediction, but nobody whom the model may have seen enters the validation.
+
+    With ``ids_are_new``, an id that also occurred in training is taken to name another person.
+    """
+    scores, targets = model.scores(cohort), _targets(model, cohort)
+    person = codes(cohort.people or cohort.subjects)
+    same_data = np.isin(person, person[model.training.same_data(cohort)])
+    same_id = (
+        np.isin(person, person[model.training.same_id(cohort)]) & ~same_data & (not ids_are_new)
+    )
+    problems = list(_cautions(model, cohort, targets))
+    for seen, what, fix in (
+        (same_data, "were in training, by their values", ""),
+        (
+            same_id,
+            "have an id that was in training",
+            " If they are other people, say that the ids are new.",
+        ),
+    ):
+        if names := tuple(cohort.subjects[row] for row in np.flatnonzero(seen)):
+            cause = f"Of the subjects, {len(names):,} {what}: {listing(names)}."
+            problems.append(
+                _warning(cause, f"They are left out of the validation.{fix}", items=names)
+            )
+
+    table = {"subject": cohort.subjects, **predicted(scores, model.classes)}
+    table |= {"label": cohort.labels} if cohort.labels else {}
+    tables = {"predictions": table | {"in_training": (same_data | same_id).tolist()}}
+    rows = np.flatnonzero(~(np.isnan(targets) | same_data | same_id))
+    summary: dict[str, Any] = {
+        "version": __version__,
+        "method": PREDICTION,
+        "complete": True,
+        **described(cohort, model.classes),
+        "positive": model.positive,
+        "n_in_training": int((same_data | same_id).sum()),
+        "n_validated": rows.size,
+        "held_out": None,
+        "problems": [asdict(problem) for problem in problems],
+    }
+    words = f"Predicted {counted(len(scores), 'subject')}."
+    why = "A validation needs new subjects with at least two different labels."
+    summary["verdict"] = {"above_chance": False, "headline": words, "details": [why]}
+    if np.unique(targets[rows]).size > 1:
+        sites = cohort.take(rows.tolist()).sites
+        subjects = Subjects.of(targets[rows], person[rows], sites, continuous=not model.classes)
+        if model.classes:
+            summary["chance"] = 1 / subjects.n_classes
+            subjects = Subjects(
+                targets[rows].astype(int), len(model.classes), subjects.person, subjects.site
+            )
+        positive = None if model.positive is None else model.classes.index(model.positive)
+        one_fold, own = np.zeros((1, rows.size), int), scores[None, rows]
+        summary["held_out"] = held_out_figures(own, subjects, one_fold, model.classes, positive)
+        summary["verdict"] = headline(summary, counted(rows.size, "new subject"))
+        if model.classes:
+            tables["confusion"] = confusion_table(own, subjects, model.classes)
+        if sites:
+            tables["sites"] = site_table(own, subjects, sites, model.classes)
+    return Result(summary, tables)
+
+
+class PredictionPlan:
+    """Lets the server's queue carry a prediction as it does a run. The reduction does it all."""
+
+    def __init__(self, model: Model, cohort: Cohort, ids_are_new: bool) -> None:
+        self._predict = partial(predict, model, cohort, ids_are_new=ids_are_new)
+
+    def next_stage(self, results: Results) -> Stage:
+        return Stage([])
+
+    def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays:
+        raise KeyError(key)
+
+    def weights_so_far(self, key: str, results: Results) -> None:
+        return None
+
+    def reduce(self, results: Results) -> Result:
+        return self._predict()

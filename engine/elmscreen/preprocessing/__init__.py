@@ -1,0 +1,1 @@
+"""Imputation, sites and covariates, and other forms of a matrix."""

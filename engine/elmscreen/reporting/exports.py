@@ -1,0 +1,170 @@
+"""The files that a result is saved as. The same result always gives the same bytes."""
+
+import io
+import json
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from elmscreen.arrays import Array, pack
+from elmscreen.reporting.methods_text import methods_text
+from elmscreen.running import provenance
+from elmscreen.running.result import PREDICTION, Result, feature_ends, rows_of, table_csv
+
+_TABLES = (
+    *("features", "regions", "predictions", "confusion", "sites", "roc", "convergence"),
+    *("permutations", "thresholds", "contributions", "rounds"),
+    *("prefixes", "path", "timings", "paper_permutations", "lobes", "sample_sizes"),
+)
+_SHEET_ROWS = 2**20 - 1
+
+
+def _json(value: dict[str, Any]) -> bytes:
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+
+
+def _methods(result: Result) -> bytes:
+    paragraph, references = methods_text(result.summary)
+    return "\n".join([paragraph, "", *references, ""]).encode()
+
+
+def _workbook(result: Result) -> bytes:
+    """A sheet for each table, and more where one has more rows than Excel allows."""
+    from xlsxwriter import Workbook
+
+    file = io.BytesIO()
+    with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})
+        bold = book.add_format({"bold": True})
+        for name in (name for name in _TABLES if name in result.tables):
+            table = result.tables[name]
+            for first in range(0, len(next(iter(table.values()))) or 1, _SHEET_ROWS):
+                sheet = book.add_worksheet(name + (f" {first // _SHEET_ROWS + 1}" if first else ""))
+                sheet.freeze_panes(1, 0)
+                for column, (title, values) in enumerate(table.items()):
+                    sheet.set_column(
+                        column,
+                        column,
+                        2
+                        + min(
+                            50,
+                            max(
+                                len(str(v)[:8] if isinstance(v, float) else str(v))
+                                for v in [title, *values[:200]]
+                            ),
+                        ),
+                    )
+                    sheet.write_string(0, column, title, bold)
+                # By type, since the general method takes some text for a formula or a link.
+                writers = {str: sheet.write_string, bool: sheet.write_boolean}
+                part = (values[first : first + _SHEET_ROWS] for values in table.values())
+                for row, cells in enumerate(zip(*part, strict=True), 1):
+                    for column, value in enumerate(cells):
+                        if value is not None:
+                            writers.get(type(value), sheet.write_number)(row, column, value)
+    return file.getvalue()
+
+
+def _weight_matrix(result: Result, *, selected: bool) -> tuple[list[int], Array]:
+    """The rows of the regions with connections, or else of all, and the weights between them."""
+    ends, features = feature_ends(result.tables), result.tables["features"]
+    weights = np.array(features["weight"]) * (np.array(features["selected"]) | (not selected))
+    is_edge = ends[:, 1] >= 0
+    rows = np.unique(ends[is_edge]) if is_edge.any() else np.arange(ends.max() + 1)
+    matrix, (a, b) = np.zeros((rows.size, rows.size), int), rows.searchsorted(ends[is_edge]).T
+    matrix[a, b] = matrix[b, a] = weights[is_edge]
+    return rows.tolist(), matrix
+
+
+def _arrays(result: Result) -> dict[str, Array]:
+    features = result.tables["features"]
+    arrays = {"masks": np.asarray(result.masks), "weights": np.array(features["weight"])}
+    arrays["features"] = np.array(features["feature"])
+    if "other_region" in features:
+        rows, arrays["weight_matrix"] = _weight_matrix(result, selected=False)
+        arrays["regions"] = np.array(result.tables["regions"]["region"])[rows]
+    return arrays
+
+
+def _mat(result: Result) -> bytes:
+    from scipy.io import savemat
+
+    # As cells, MATLAB's names are not padded to one length.
+    arrays = {n: a.astype(object) if a.dtype.kind == "U" else a for n, a in _arrays(result).items()}
+    savemat(file := io.BytesIO(), arrays, do_compression=True)
+    return b"MATLAB 5.0 MAT-file, by ELMscreen".ljust(116) + file.getvalue()[116:]
+
+
+def _brainnet_node(result: Result) -> bytes:
+    """Colour is the lobe, and size the weight of the region's key features."""
+    regions = rows_of(result.tables["regions"])
+    regions = [regions[row] for row in _weight_matrix(result, selected=True)[0]]
+    lobes = sorted({region["lobe"] for region in regions})
+    rows = (
+        [
+            *(r[axis] for axis in "xyz"),
+            lobes.index(r["lobe"]) + 1,
+            r["selected_weight"],
+            re.sub(r"[\s#]", "_", r["region"]),
+        ]
+        for r in regions
+        if r["x"] is not None
+    )
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows).encode()
+
+
+def _brainnet_edge(result: Result) -> bytes:
+    """In the order of the node file, if there is one."""
+    rows, matrix = _weight_matrix(result, selected=True)
+    if (x := result.tables["regions"].get("x")) is not None:
+        placed = [x[row] is not None for row in rows]
+        matrix = matrix[np.ix_(placed, placed)] if any(placed) else matrix
+    np.savetxt(file := io.BytesIO(), matrix, "%d", "\t")
+    return file.getvalue()
+
+
+_OF_ANY: dict[str, Callable[[Result], bytes]] = {
+    "summary.json": lambda result: _json(result.summary),
+    "tables.xlsx": _workbook,
+}
+_OF_SCREENINGS: dict[str, Callable[[Result], bytes]] = {
+    "methods.txt": _methods,
+    "provenance.json": lambda result: _json(provenance.record(result.summary)),
+    "model.npz": lambda result: result.model or b"",
+    "masks.npz": lambda result: pack(_arrays(result)),
+    "masks.mat": _mat,
+    "brainnet.node": _brainnet_node,
+    "brainnet.edge": _brainnet_edge,
+}
+FILE_NAMES = frozenset(["report.html", *_OF_ANY, *_OF_SCREENINGS, *(f"{n}.csv" for n in _TABLES)])
+"""Every file that a result can be saved as."""
+
+
+def has_file(result: Result, name: str) -> bool:
+    if name in _OF_ANY or name not in FILE_NAMES:
+        return name in _OF_ANY
+    if name.endswith(".csv"):
+        return name.removesuffix(".csv") in result.tables
+    if name == "brainnet.node":
+        return "x" in result.tables.get("regions", {})
+    if name == "brainnet.edge":
+        return "other_region" in result.tables.get("features", {})
+    return name in _OF_SCREENINGS and result.summary["method"] != PREDICTION
+
+
+def file_names(result: Result) -> list[str]:
+    every = [*(f"{name}.csv" for name in _TABLES), *_OF_ANY, *_OF_SCREENINGS]
+    return [name for name in every if has_file(result, name)]
+
+
+def export(result: Result, name: str) -> bytes:
+    if name.endswith(".csv"):
+        return table_csv(result.tables[name.removesuffix(".csv")])
+    return (_OF_ANY | _OF_SCREENINGS)[name](result)
+
+
+def all_files(result: Result) -> dict[str, bytes]:
+    return {name: export(result, name) for name in file_names(result)}
