@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from elmscreen import read_cohort
+from elmscreen.reading.findings import Findings
 from elmscreen.reading.frames import text_frame
 from elmscreen.reading.grid import read_grid
 from elmscreen.reading.options import CohortOptions
@@ -88,7 +89,9 @@ def test_the_quick_and_the_general_parser_agree_with_what_was_written(values, se
     values += 0.125  # So that no row or column merely counts.
     data = lines(*rows(values), sep=sep).encode()
     np.testing.assert_array_equal(plain_numbers(data), values)
-    np.testing.assert_array_equal(text_frame(read_grid("x", data, CohortOptions())).values, values)
+    np.testing.assert_array_equal(
+        text_frame(read_grid("x", data, Findings(CohortOptions()))).values, values
+    )
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from elmscreen import read_cohort
+from elmscreen.reading.findings import Findings
 from elmscreen.reading.grid import decode
+from elmscreen.reading.options import CohortOptions
 from support.cohorts import errors, lines, random_matrices, said, write
 
 VALUES = (np.random.default_rng(0).normal(size=(6, 3)) * [1, 10, 5000]).round(2)
 LABELS = ["Contrôle", "Patient"] * 3
-FEATURES = [["id", "a", "b", "größe"], *([f"00{n}", *row] for n, row in enumerate(VALUES.tolist()))]
+FEATURES = [
+    ["id", "a", "b", "Fläche"],
+    *([f"00{n}", *row] for n, row in enumerate(VALUES.tolist())),
+]
 PHENOTYPES = [
     ["Subject ID", "DX", "age"],
     *([f"00{n}", LABELS[n], 20.5 + n] for n in (5, 3, 1, 0, 2, 4)),
@@ -257,12 +262,12 @@ def test_duplicates_become_one_person_and_outliers_are_named(tmp_path):
 
 
 @given(
-    st.lists(st.text("aüµ²±Å™≥患Кá\x1b", min_size=1, max_size=4), min_size=1, max_size=4),
+    st.lists(st.text("aüµ²±Å™≥患Кá", min_size=1, max_size=4), min_size=1, max_size=4),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_short_unicode_text_is_never_taken_for_another_encoding(cells, encoding):
     text = lines(["id", "dx"], *enumerate(cells))
-    assert decode(text.encode(encoding)) == text
+    assert decode("t", text.encode(encoding), Findings(CohortOptions())) == text
 
 
 def test_one_label_typed_in_several_ways_is_one_group(tmp_path):

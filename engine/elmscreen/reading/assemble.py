@@ -9,9 +9,10 @@ import numpy as np
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, counted, listing
 from elmscreen.reading.findings import Findings
-from elmscreen.reading.ids import id_key
+from elmscreen.reading.ids import ScanNames, id_key
 from elmscreen.reading.measurements import Measurements
 from elmscreen.reading.phenotypes import Phenotypes, match_rows
+from elmscreen.reading.repeats import settle_repeats
 from elmscreen.reading.roles import Roles
 from elmscreen.reading.sheet import Sheet
 
@@ -97,39 +98,42 @@ def assemble(
     own_rows = rows is not None and len({tuple(found) for found in rows if found}) == sum(
         map(bool, rows)
     )
-    cohort = cohort.take(np.flatnonzero(keep).tolist())
-    cohort = _repeats(cohort, findings, ask=data.from_files and not own_rows)
+    kept = np.flatnonzero(keep).tolist()
+    ask = data.from_files and not own_rows and "person_column" not in cohort.columns
+    if ask:
+        _ask_about_shared_ids(scans, people, kept, findings)
+    sessions = roles.sessions() or [""] * len(people)
+    visits = [(sessions[row], scans.names[row]) for row in kept]
+    cohort = settle_repeats(cohort.take(kept), visits, findings, ask=ask)
+    if not cohort.labels and options.label_column is None:
+        for option in ("positive", "groups"):
+            if getattr(options, option):
+                cause = f"The option {option} names labels, and no labels were found."
+                findings.ask("label_column", cause, "Name the label table and column.", roles.names)
     if cohort.labels and roles.is_continuous(cohort.labels):
         return replace(cohort, continuous=True, all_labels={})
     return replace(cohort, positive=roles.positive(cohort.labels) if cohort.labels else None)
 
 
-def _repeats(cohort: Cohort, findings: Findings, *, ask: bool) -> Cohort:
-    """Keep, average or thin out the scans that share a person and a label."""
-    options, people = findings.options, cohort.people or []
-    scans: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for row, person in enumerate(people):
-        scans[person, cohort.labels[row] if cohort.labels else ""].append(row)
-    counts = Counter(people)
-    repeated = [
-        name for name, person in zip(cohort.subjects, people, strict=True) if counts[person] > 1
+def _ask_about_shared_ids(
+    scans: ScanNames, people: Sequence[str], kept: Sequence[int], findings: Findings
+) -> None:
+    """Files that are one person's only by a shared name or label row may be no repeats at all."""
+    groups = defaultdict(list)
+    for row in kept:
+        groups[people[row]].append(row)
+    ids = scans.readings[0] if scans.readings else scans.names
+    doubtful = [
+        scans.names[row]
+        for rows in groups.values()
+        if len({id_key(scans.people[r]) for r in rows}) > 1
+        or len({ids[r] for r in rows}) < len(rows)
+        for row in rows
     ]
-    if not repeated:
-        return cohort
-    cause = f"Some people have several scans: {listing(repeated)}."
-    if options.repeats is None and ask and "person_column" not in cohort.columns:
-        fix = "Keep them all (a person's scans stay in one fold), average them, or take the first."
-        findings.ask("repeats", cause, fix, ("keep", "average", "first"))
-    if options.repeats in (None, "keep"):
-        findings.note(f"{cause} Each person's scans stay in one fold.", repeated)
-        return cohort
-    groups = list(scans.values())
-    first = cohort.take([rows[0] for rows in groups])
-    if options.repeats == "first":
-        findings.note(f"{cause} Only the first of each is used.", repeated)
-        return first
-    findings.note(f"{cause} They are averaged.", repeated)
-    X = np.array(
-        [np.ma.masked_invalid(cohort.X[rows]).mean(axis=0).filled(np.nan) for rows in groups]
-    )
-    return replace(first, X=X)
+    if doubtful and findings.options.namesakes != "scans":
+        cause = f"Only a shared id ties these files together: {listing(doubtful)}."
+        fix = (
+            "If they are scans of the same measure, say so. For different measures, give as the"
+            " variant the first word of the names to read. Different people need different ids."
+        )
+        findings.ask("namesakes", cause, fix, ("scans",))

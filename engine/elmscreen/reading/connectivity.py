@@ -17,7 +17,7 @@ from elmscreen.reading.matrices import edge_moves, edges_of
 from elmscreen.reading.measurements import Measurements
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.regions import Atlas, Layout, align
-from elmscreen.reading.series import connect, time_axis
+from elmscreen.reading.series import connect, require_signals, time_axis
 from elmscreen.reading.sources import Source
 
 
@@ -68,10 +68,10 @@ class Scan:
         return tuple(names) if names else frame.values.shape[axis == "rows"]
 
 
-def _names(scans: Sequence[Scan]) -> ScanNames:
+def _names(scans: Sequence[Scan], options: CohortOptions) -> ScanNames:
     frames = [scan.frame for scan in scans]
     if all(frame.subject is None and frame.position is None for frame in frames):
-        return file_scans([scan.source for scan in scans])
+        return file_scans([scan.source for scan in scans], options.namesakes)
     if all(frame.subject for frame in frames):
         return named_scans([str(frame.subject) for frame in frames])
     positions = [frame.position for frame in frames if frame.position is not None]
@@ -131,7 +131,12 @@ def read_connectivity(
         raise InputError(Problem("No subject is left.", "Check the files."))
     tangent = findings.options.connectivity == "tangent"
     return Measurements(
-        kind=kind, scans=_names(scans), X=X, features=features, from_files=True, tangent=tangent
+        kind=kind,
+        scans=_names(scans, findings.options),
+        X=X,
+        features=features,
+        from_files=True,
+        tangent=tangent,
     )
 
 
@@ -144,7 +149,10 @@ def _assemble(
     if kind == "timeseries":
         axis, reason = (options.time_axis, "your choice")
         if axis is None:
-            axis, reason = time_axis([scan.frame for scan in scans], atlas)
+            frames = [scan.frame for scan in scans]
+            if options.kind is None:
+                require_signals(frames)
+            axis, reason = time_axis(frames, atlas)
         findings.note(
             f"Time series, with time along the {axis} by {reason}; {measure} connectivity."
         )

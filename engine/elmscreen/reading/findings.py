@@ -1,14 +1,27 @@
 """Collects the problems of one reading, so that the user gets them all at once."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.limits import LimitError
 from elmscreen.reading.options import CohortOptions
+from elmscreen.reading.vocabulary import find_name
 
 _MOST_SHOWN = 100
+_NAMED = {
+    "drop_columns": "column",
+    "id_column": "column",
+    "measures": "FreeSurfer measure",
+    "session_order": "session",
+    "sheet": "worksheet",
+    "variable": "variable",
+    "variant": "output",
+}
+"""What the options name that may be found in any one of several files."""
 _SEVERITIES = ("error", "warning", "note")
 
 
@@ -16,6 +29,28 @@ class Findings:
     def __init__(self, options: CohortOptions) -> None:
         self.options = options
         self._found: list[Problem] = []
+        self._offered: dict[str, dict[str, None]] = defaultdict(dict)
+        self._heeded: set[str] = set()
+
+    def offer(self, option: str, names: Iterable[str]) -> None:
+        """Record what the files hold that an option could name."""
+        if getattr(self.options, option):
+            self._offered[option] |= dict.fromkeys(filter(None, names))
+
+    def heed(self, option: str) -> None:
+        """Record that an option has had its effect, however its value was spelled."""
+        self._heeded.add(option)
+
+    def ask_about_unknown_names(self) -> None:
+        """An option that names nothing would otherwise be ignored in silence."""
+        for option, noun in _NAMED.items():
+            value, names = getattr(self.options, option) or [], list(self._offered[option])
+            wanted = [value] if isinstance(value, str) else value
+            unknown = [name for name in wanted if find_name(name, names) is None]
+            if unknown and option not in self._heeded:
+                near = get_close_matches(unknown[0], names[:10_000]) or names
+                fix = f"The nearest are {listing(near)}." if near else f"Leave {option} unset."
+                self.ask(option, f"There is no {noun} {listing(unknown)}.", fix, near[:100])
 
     def add(self, *problems: Problem) -> None:
         self._found += problems

@@ -74,6 +74,11 @@ def text_frame(grid: Grid) -> Frame:
     if len(body) < 2:
         raise InputError(Problem("It holds no matrix, time series or table.", "Go on without it."))
 
+    if body[-1] - body[0] >= len(body):
+        line = next(grid.lines[row] for row in range(body[0], body[-1]) if grid.is_comment(row))
+        cause = f"Line {line} is a comment amid the numbers, so they may be several arrays."
+        raise InputError(Problem(cause, "Save one array a file, or go on without it."))
+
     width = max(len(grid.texts(row)) for row in body[:3] + body[-3:])
     if columns is not None and len(columns) > width and len(columns) <= len(grid.cells(body[0])):
         width = len(columns)

@@ -163,6 +163,7 @@ def regional_features(
         own = region_of == region
         absent[:, own] |= absent[:, own].any(axis=1, keepdims=True) & (X[:, own] == 0)
     wanted = wanted_measures(findings.options)
+    findings.heed("measures")
     kept = [
         column
         for column in sorted(range(len(measures)), key=order)

@@ -32,11 +32,11 @@ class _Subject:
     version: str = ""
 
 
-def _parse(source: Source, measures: Sequence[str], into: _Subject) -> None:
+def _parse(source: Source, measures: Sequence[str], into: _Subject, findings: Findings) -> None:
     side = (_FILE.fullmatch(source.base) or [None] * 3)[2]
     header: list[str] = []
     n_rows = 0
-    for number, line in enumerate(decode(source.read()).splitlines(), 1):
+    for number, line in enumerate(decode(source.name, source.read(), findings).splitlines(), 1):
         words = line.lstrip("# ").split()
         if not words:
             continue
@@ -81,6 +81,8 @@ def _parcellation(found: set[str], findings: Findings) -> str | None:
     else:
         usable = found - {"aparc.pial"}
         chosen = "aparc" if "aparc" in found else usable.pop() if len(usable) == 1 else None
+    if chosen:
+        findings.heed("variant")
     if found and chosen is None:
         cause = f"The subjects have these parcellations: {listing(sorted(found))}."
         raise InputError(
@@ -135,7 +137,7 @@ def read_stats(sources: Sequence[Source], findings: Findings) -> Measurements:
         n_read, wanted = 0, [role for role in dict.fromkeys([*needed, ASEG]) if role in own]
         for role in wanted:
             with findings.reading(own[role].name):
-                _parse(own[role], measures, subject)
+                _parse(own[role], measures, subject, findings)
                 n_read += 1
         if n_read == len(wanted):
             ids.append(name)

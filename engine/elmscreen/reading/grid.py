@@ -8,15 +8,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from bs4.dammit import UnicodeDammit
+import chardet
 
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits
+from elmscreen.reading.findings import Findings
 from elmscreen.reading.numbers import CELL_BREAK, NumberFormat
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.sources import refuse_pointer
 from elmscreen.reading.vocabulary import find_name, plays
 
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# Each further candidate makes some short Western tables come out wrong.
+_WINDOWS = ("windows-1252", "windows-1251", "gb18030")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 40
@@ -47,13 +51,19 @@ class Grid:
         return [cell.strip() for cell in self.rows[row].rstrip(f"{CELL_BREAK} ").split(CELL_BREAK)]
 
 
-def decode(data: bytes) -> str:
+def decode(name: str, data: bytes, findings: Findings) -> str:
     refuse_pointer(data)
-    # By rule: the byte-order mark, then these in turn. Statistical detectors misread short tables.
-    text = UnicodeDammit(data or b" ", user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    given = findings.options.encoding
+    candidates = [*_UNICODE, given] if given else [*_UNICODE, *_WINDOWS]
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=candidates)[
+        "encoding"
+    ]
+    if encoding is None or "\0" in (text := data.decode(encoding)):
         fix = "Save it as CSV or TSV in UTF-8, as Excel, .npy or .mat, or go on without it."
         raise InputError(Problem("This is not text in a known encoding, nor a known format.", fix))
+    if not encoding.lower().startswith(_UNICODE):
+        fix = "If its words look garbled, name the encoding."
+        findings.add(Problem(f"Read as {encoding}.", fix, name, "note", "encoding"))
     return text
 
 
@@ -108,15 +118,15 @@ def _grid(
     return Grid(name, joined, lines, NumberFormat.of(joined, delimiter, options))
 
 
-def read_grid(name: str, data: bytes, options: CohortOptions) -> Grid:
+def read_grid(name: str, data: bytes, findings: Findings) -> Grid:
     if name.lower().endswith(_WORKBOOKS):
-        return _worksheet(name, data, options)
-    lines = decode(data).splitlines(keepends=True)
+        return _worksheet(name, data, findings)
+    lines = decode(name, data, findings).splitlines(keepends=True)
     delimiter = _delimiter(lines)
-    return _grid(name, _split(lines, delimiter), delimiter, options)
+    return _grid(name, _split(lines, delimiter), delimiter, findings.options)
 
 
-def _worksheet(name: str, data: bytes, options: CohortOptions) -> Grid:
+def _worksheet(name: str, data: bytes, findings: Findings) -> Grid:
     from python_calamine import load_workbook
 
     if zipfile.is_zipfile(io.BytesIO(data)):
@@ -127,6 +137,8 @@ def _worksheet(name: str, data: bytes, options: CohortOptions) -> Grid:
         title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names
     }
     titles = [title for title, sheet in sheets.items() if sheet.height > 1]
+    options = findings.options
+    findings.offer("sheet", titles)
     if options.sheet and (wanted := find_name(options.sheet, titles)):
         titles = [wanted]
     elif len(titles) > 1 and not options.sheet:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from elmscreen.reading.file_names import SUBJECT, numbered_by_group, split_names, telling_words
 from elmscreen.reading.pipelines import scan_stem
 from elmscreen.reading.sources import Source
 
-_SUBJECT = re.compile(r"(?:^|[_.])(sub-[a-zA-Z0-9]+)(?=[_.]|$)")
 _VISIT = re.compile(
     r"[_.-](?:ses|session|visit|timepoint|tp)[-_]?[a-z]*\d+|_ses-[a-z]+", re.IGNORECASE
 )
@@ -48,7 +48,7 @@ class ScanNames:
 def _person(name: str) -> str:
     if ".long." in name:  # FreeSurfer's <timepoint>.long.<base>
         return name.partition(".long.")[2]
-    if subject := _SUBJECT.search(name):
+    if subject := SUBJECT.search(name):
         return subject[1]
     return _RUN.sub("", _VISIT.sub("", name))
 
@@ -88,7 +88,34 @@ def named_scans(ids: Sequence[str], *other_readings: list[str]) -> ScanNames:
     return ScanNames(_distinct(ids), people, distinct)
 
 
-def file_scans(sources: Sequence[Source]) -> ScanNames:
+def file_scans(sources: Sequence[Source], namesakes: str | None) -> ScanNames:
+    """Ids from the files' own names and, where those leave it open, from their whole paths."""
+    scans = _scans_by_stem(sources)
+    names = list(split_names(sources).values())
+    if len(names) < len(sources):
+        return replace(scans, people=scans.names) if namesakes == "people" else scans
+    telling = telling_words(names)
+    apart = namesakes == "people" or (not namesakes and numbered_by_group(names))
+    if len(set(scans.readings[0])) == len(sources) and not (telling and (apart or namesakes)):
+        return scans
+    told = [[word for word in dict.fromkeys(n.words) if word in telling] for n in names]
+    people = [
+        "_".join([*words, n.person]) if apart else n.person
+        for n, words in zip(names, told, strict=True)
+    ]
+    ids = [
+        "_".join([person, *n.visit, *([] if apart else words)])
+        for person, n, words in zip(people, names, told, strict=True)
+    ]
+    literal = [reading for reading in scans.readings if len(set(reading)) == len(sources)]
+    if literal[:1] == scans.readings[:1]:
+        ids = literal[0]
+    if apart and not telling:
+        people = _distinct(ids)
+    return ScanNames(_distinct(ids), people, [ids, *literal, people])
+
+
+def _scans_by_stem(sources: Sequence[Source]) -> ScanNames:
     """Ids from the files' names or, where those are all alike, from the folders above them."""
     stems = [scan_stem(source) for source in sources]
     levels = [
@@ -98,7 +125,7 @@ def file_scans(sources: Sequence[Source]) -> ScanNames:
     if len(stems) > 1 and len(set(stems)) <= max(1, len(stems) // 10):
         return named_scans(max(levels, key=lambda folders: len(set(folders))))
     ids = _without_common_end(stems)
-    if all(found := [_SUBJECT.search(name) for name in ids]):
+    if all(found := [SUBJECT.search(name) for name in ids]):
         ids = [name[match.start(1) :] for name, match in zip(ids, found, strict=True) if match]
     folders = [level for level in levels if len(set(level)) == len(stems) > 1]
     return named_scans(ids, stems, *folders[:1])

@@ -9,7 +9,14 @@ from elmscreen.problems import InputError, Problem
 from elmscreen.reading import freesurfer, limits, pipelines, variables
 from elmscreen.reading.connectivity import Scan
 from elmscreen.reading.findings import Findings
-from elmscreen.reading.frames import Frame, cifti_frame, numeric_frame, text_frame, variable_frames
+from elmscreen.reading.frames import (
+    EVERY_VARIABLE,
+    Frame,
+    cifti_frame,
+    numeric_frame,
+    text_frame,
+    variable_frames,
+)
 from elmscreen.reading.freesurfer_stats import subject_folder
 from elmscreen.reading.grid import Grid, read_grid
 from elmscreen.reading.numbers import CELL_BREAK
@@ -56,19 +63,22 @@ def _is_table(grid: Grid, options: CohortOptions, *, few: bool) -> bool:
 
 
 def _read(
-    source: Source, content: Content, options: CohortOptions, *, few: bool
+    source: Source, content: Content, findings: Findings, *, few: bool
 ) -> Sheet | list[Frame]:
+    options = findings.options
     if source.base.lower().endswith(_PICKLES):
         cause = "Pickles are never loaded, because they can run code."
         raise InputError(Problem(cause, "Save the arrays as .npy, .mat or text."))
     data, plain = content
     if source.suffix in variables.SUFFIXES:
-        return variable_frames(source.name, variables.read_variables(source.name, data), options)
+        arrays = variables.read_variables(source.name, data)
+        findings.offer("variable", [*arrays, EVERY_VARIABLE])
+        return variable_frames(source.name, arrays, options)
     if source.suffix.endswith(".nii"):
         return [cifti_frame(source.name, data)]
     if plain is not None:
         return [numeric_frame(source.name, plain)]
-    grid = read_grid(source.name, data, options)
+    grid = read_grid(source.name, data, findings)
     return Sheet.of(grid) if _is_table(grid, options, few=few) else [text_frame(grid)]
 
 
@@ -88,14 +98,15 @@ def take_inventory(
         )
     ]
     keys = pipelines.order_keys(sources, findings)
-    chosen = natsorted(pipelines.choose_files(sources, findings), key=lambda s: (s.stem, s.name))
+    chosen, undecided = pipelines.choose_files(sources, findings)
+    chosen = natsorted(chosen, key=lambda s: (s.stem, s.name))
     n_values, few = 0, len(chosen) <= 2 or bool(found.stats)
     usual_numbers = not options.missing_values and options.decimal != "comma"
     for index, (source, opened) in enumerate(read_ahead(chosen, parse=usual_numbers)):
         report(index / len(chosen), source.name)
         frames: list[Frame] = []
         with findings.reading(source.name):
-            content = _read(source, opened.result(), options, few=few)
+            content = _read(source, opened.result(), findings, few=few)
             if not isinstance(content, Sheet):
                 frames = content
             elif sheet := as_freesurfer(content, options):
@@ -115,4 +126,6 @@ def take_inventory(
             limits.check(n_values, 4 * limits.MOST_VALUES, "the number of values in all files")
             with findings.reading(source.name):
                 found.scans.append(Scan.of(source, frame, options))
+    # Tables may share a name, so this is asked only once it is known which files are scans.
+    pipelines.ask_about_namesakes({undecided.get(scan.source) for scan in found.scans})
     return found

@@ -12,6 +12,7 @@ from elmscreen.reading import limits
 from elmscreen.reading.assemble import same_people
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.ids import IdIndex, named_scans
+from elmscreen.reading.vocabulary import same_word
 
 
 def _pairs(first: Cohort, second: Cohort) -> list[tuple[int, int]]:
@@ -68,6 +69,10 @@ def join(first: Cohort, second: Cohort, findings: Findings) -> Cohort:
         if torn := [name for name, x, y in both if x and y and x.casefold() != y.casefold()]:
             cause = f"The two sets label these subjects differently: {listing(torn)}."
             raise InputError(Problem(cause, "Read both with the same labels.", items=tuple(torn)))
+    positives = [cohort.positive for cohort in (a, b) if cohort.positive]
+    if len(set(map(same_word, positives))) > 1 and not findings.options.positive:
+        cause = f"One set takes {a.positive} for the patients, and the other {b.positive}."
+        findings.ask("positive", cause, "Name the positive class.", positives)
     if set(a.features) & set(b.features):
         b = replace(b, features=[f"{name} (2)" for name in b.features])
     regions = list({region.name: region for region in [*a.regions, *b.regions]}.values())

@@ -9,6 +9,21 @@ from elmscreen.problems import InputError, Problem
 
 Texts = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
+Encoding = Literal[
+    "windows-1250",
+    "windows-1251",
+    "windows-1252",
+    "windows-1253",
+    "windows-1254",
+    "windows-1255",
+    "windows-1256",
+    "gbk",
+    "big5",
+    "shift-jis",
+    "euc-kr",
+    "mac-roman",
+]
+
 FILE_OPTIONS = ("labels", "atlas", "subject_order")
 """Options whose value may name one of the cohort's files."""
 
@@ -57,6 +72,12 @@ class CohortOptions(BaseModel):
     variant: str | None = _one("which to read of a pipeline's several outputs")
     triangle: Literal["upper", "lower", "mean"] | None = _one("what to read of asymmetric matrices")
     repeats: Literal["keep", "average", "first"] | None = _one("what to do with a person's scans")
+    session_order: Texts = _many(
+        "session_order", "session", "a session's name; list them in order of time"
+    )
+    namesakes: Literal["people", "scans"] | None = _one(
+        "whether files that share a subject id are different people, or scans of one person"
+    )
     subject_axis: Literal["first", "last"] | None = _one("the axis of the subjects in a stack")
     subject_order: str | None = _one(
         "for data without ids: a file of ids in the data's order, or the word labels if the label"
@@ -67,6 +88,7 @@ class CohortOptions(BaseModel):
     )
     measures: Texts = _many("measures", "measure", "a FreeSurfer measure to read, or aseg")
     sheet: str | None = _one("the worksheet to read from a workbook")
+    encoding: Encoding | None = _one("the encoding of text that is not Unicode (default: detected)")
     decimal: Literal["point", "comma"] | None = _one("the decimal mark")
     missing_values: Texts = _many("missing_values", "missing_value", "one more code for missing")
     drop_columns: Texts = _many("drop_columns", "drop_column", "a column that is not a feature")

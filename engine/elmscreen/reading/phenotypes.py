@@ -127,7 +127,9 @@ def _in_table_order(scans: ScanNames, sheet: Sheet, findings: Findings) -> Pheno
         raise InputError(Problem(cause, fix, option="subject_order", choices=(TABLE_ORDER,)))
     if not plays(sheet.header[0], "id", "label") and sheet.header[0] in sheet.column(0):
         sheet = sheet.with_header_as_row()
-    ids = next((i for i, name in enumerate(sheet.header) if plays(name, "id")), None)
+    given = findings.options.id_column and find_name(findings.options.id_column, sheet.header)
+    named = [given] if given else [name for name in sheet.header if plays(name, "id")]
+    ids = sheet.header.index(named[0]) if named else None
     names = [str(row + 1) for row in range(len(sheet))] if ids is None else sheet.column(ids)
     scans = in_order(scans, names, sheet.name)
     return Phenotypes(
@@ -146,11 +148,14 @@ def in_order(scans: ScanNames, ids: Sequence[str], file: str) -> ScanNames:
 
 
 def match_rows(scans: ScanNames, sheet: Sheet, findings: Findings) -> Phenotypes:
+    findings.offer("id_column", sheet.header)
+    findings.offer("drop_columns", sheet.header)
     if scans.positions is not None:
         return _in_table_order(scans, sheet, findings)
     titled = any(plays(name, "id", "label") for name in sheet.header)
     if not titled and IdIndex(sheet.header[:1]).best(scans).n_matched:
         sheet = sheet.with_header_as_row()
+    findings.offer("id_column", sheet.header)
     index, match = _best_column(scans, sheet, findings)
     if match.merged:
         cause = f"Without zeros, case and prefix, these ids are the same: {listing(match.merged)}."

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from elmscreen.problems import InputError, Problem, counted, listing
+from elmscreen.reading.file_names import split_names, variants_of
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.grid import decode
 from elmscreen.reading.options import CohortOptions
@@ -73,8 +74,43 @@ def _choose(variants: Sequence[str], options: CohortOptions) -> str:
     raise InputError(Problem(cause, "Choose the one to read.", option="variant", choices=choices))
 
 
-def choose_files(sources: Sequence[Source], findings: Findings) -> list[Source]:
-    """The files to read: one output of a known pipeline, and all files of no known pipeline."""
+def ask_about_namesakes(variants: set[str | None]) -> None:
+    if len(names := sorted(filter(None, variants))) > 1:
+        cause = f"Files of the same subject id differ in {listing(names)}."
+        fix = (
+            "If these are different measures, choose the one to read. If they are different"
+            " people, or scans of the same measure, say so with namesakes."
+        )
+        raise InputError(Problem(cause, fix, option="variant", choices=tuple(names[:100])))
+
+
+def _choose_plain_files(
+    sources: list[Source], findings: Findings
+) -> tuple[list[Source], dict[Source, str]]:
+    options = findings.options
+    names = split_names(sources, options.variant)
+    variants = variants_of(names)
+    titles = sorted(set(variants.values()))
+    findings.offer("variant", titles)
+    if not options.variant or not (variant := find_name(options.variant, titles)):
+        return sources, {} if options.namesakes else variants
+    findings.note(f"Read {variant}; passed over {listing(t for t in titles if t != variant)}.")
+    have = {names[source].person for source in variants if variants[source] == variant}
+    _lacking(variant, {name.person for name in names.values()} - have, findings)
+    return [source for source in sources if variants.get(source, variant) == variant], {}
+
+
+def _lacking(variant: str, people: set[str], findings: Findings) -> None:
+    if lacking := sorted(people):
+        cause = f"No {variant} file for {counted(len(lacking), 'subject')}: {listing(lacking)}."
+        fix = "Add the files, or go on without these subjects."
+        findings.skippable(Problem(cause, fix, items=tuple(lacking)))
+
+
+def choose_files(
+    sources: Sequence[Source], findings: Findings
+) -> tuple[list[Source], dict[Source, str]]:
+    """The files to read, one output a scan; and their kinds, where the choice is still open."""
     by_variant: dict[str, list[Source]] = defaultdict(list)
     others = []
     for source in sources:
@@ -84,9 +120,11 @@ def choose_files(sources: Sequence[Source], findings: Findings) -> list[Source]:
         elif not _DPARSF_OTHER.fullmatch(source.stem):
             others.append(source)
     if not by_variant:
-        return _one_format(others, findings)
+        return _choose_plain_files(_one_format(others, findings), findings)
     others = [source for source in others if not re.match(r"(sub|atlas|seg)-", source.stem)]
     variant = _choose(sorted(by_variant), findings.options)
+    findings.heed("variant")
+    findings.offer("variable", [variant.split(" in ")[0]])
     chosen = by_variant.pop(variant)
     findings.note(f"Read {variant}; passed over {listing(by_variant) or 'no other output'}.")
     if any(map(_CONN.fullmatch, (source.stem for source in chosen))):
@@ -97,11 +135,9 @@ def choose_files(sources: Sequence[Source], findings: Findings) -> list[Source]:
         }
         have = {scan_stem(source).split("_ses-")[0] for source in chosen}
         people = {name.split("_run-")[0] for name in have}
-        if lacking := sorted(n for n in everyone - have if n.split("_run-")[0] not in people):
-            cause = f"No {variant} file for {counted(len(lacking), 'subject')}: {listing(lacking)}."
-            fix = "Add the files, or go on without these subjects."
-            findings.skippable(Problem(cause, fix, items=tuple(lacking)))
-    return _one_format(chosen + others, findings)
+        lacking = {name for name in everyone - have if name.split("_run-")[0] not in people}
+        _lacking(variant, lacking, findings)
+    return _one_format(chosen + others, findings), {}
 
 
 def _one_format(sources: Sequence[Source], findings: Findings) -> list[Source]:
@@ -131,7 +167,8 @@ def order_keys(sources: Sequence[Source], findings: Findings) -> dict[tuple[str,
     for source in sources:
         if source.stem.startswith("ROI_OrderKey_"):
             with findings.reading(source.name):
-                header, *rows = (line.split("\t") for line in decode(source.read()).splitlines())
+                text = decode(source.name, source.read(), findings)
+                header, *rows = (line.split("\t") for line in text.splitlines())
                 if header[1:2] == ["Label in Mask"]:
                     pairs = [
                         (re.split(r"[\\/]", row[2].strip())[-1], row[1].strip())

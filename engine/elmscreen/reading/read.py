@@ -87,10 +87,10 @@ def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
 
     def build() -> Cohort:
         joined = reduce(lambda a, b: join(a, b, findings), cohorts)
-        if joined.continuous:
+        if joined.continuous or (joined.positive and not findings.options.positive):
             return joined
-        positive = Roles(None, {}, findings).positive(joined.labels or [])
-        return replace(joined, positive=positive or joined.positive)
+        roles = Roles(None, {}, findings, joined.columns)
+        return replace(joined, positive=roles.positive(joined.labels or []))
 
     return _conclude(findings, build)
 
@@ -139,14 +139,14 @@ def _read(
     if options.labels:
         source = _named_file("labels", attached, files, findings)
         with findings.reading(source.name, needed=True):
-            labels = Sheet.of(read_grid(source.name, source.read(), options)).without_notes()
+            labels = Sheet.of(read_grid(source.name, source.read(), findings)).without_notes()
         if not files:  # The table was given as both the data and the labels.
             files, labels = every, None
     nodes = [source for source in files if source.suffix == ".node"]
     if atlas is None and (options.atlas or len(nodes) == 1):
         source = _named_file("atlas", attached, files, findings) if options.atlas else nodes[0]
         with findings.reading(source.name, needed=True):
-            atlas = read_atlas(source, options)
+            atlas = read_atlas(source, findings)
             findings.note(f"Region names come from {source.name}.")
     if options.subject_order not in (None, TABLE_ORDER):
         order = _named_file("subject_order", attached, files, findings)
@@ -158,15 +158,17 @@ def _read(
     cohorts = []
     for data in _measurements(inventory, atlas, findings):
         if order is not None and data.scans.positions is not None:
-            data = replace(data, scans=in_order(data.scans, _id_list(order, options), order.name))
+            data = replace(data, scans=in_order(data.scans, _id_list(order, findings), order.name))
         cohorts.append(assemble(data, labels, findings, required=required))
+    if not findings.blocked:  # Else the name may be in a file that could not be read.
+        findings.ask_about_unknown_names()
     if len(cohorts) > 1 and findings.blocked:
         raise InputError
     return reduce(lambda a, b: join(a, b, findings), cohorts)
 
 
-def _id_list(source: Source, options: CohortOptions) -> list[str]:
-    grid = read_grid(source.name, source.read(), options)
+def _id_list(source: Source, findings: Findings) -> list[str]:
+    grid = read_grid(source.name, source.read(), findings)
     rows = [grid.texts(row) for row in range(len(grid.rows))]
     named = [index for index, name in enumerate(rows[0]) if plays(name, "id")]
     if named:
@@ -217,7 +219,8 @@ def _measurements(
         tables += inventory.freesurfer
     elif inventory.freesurfer:
         found.append(read_freesurfer_tables(inventory.freesurfer, findings))
-    asked = any(p.option not in (None, "skip_unreadable") for p in findings.problems())
+    errors = [problem for problem in findings.problems() if problem.severity == "error"]
+    asked = any(problem.option not in (None, "skip_unreadable") for problem in errors)
     if not found and asked:
         raise InputError  # The data may be in the files that were asked about.
     if not found and tables:
@@ -227,6 +230,7 @@ def _measurements(
             raise InputError(
                 Problem(cause, "Choose one.", option="variant", choices=tuple(names[:100]))
             )
+        findings.offer("variant", names)
         sheet = tables.pop(names.index(options.variant) if options.variant in names else 0)
         try:
             found.append(read_table(sheet, atlas, findings))

@@ -16,7 +16,6 @@ from elmscreen.data.cohort import Region
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.findings import Findings
 from elmscreen.reading.grid import read_grid
-from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.sheet import header_row
 from elmscreen.reading.sources import Source
 from elmscreen.reading.vocabulary import folded
@@ -73,9 +72,9 @@ def builtin_atlas(name: str) -> Atlas | None:
     return Atlas(ATLASES[key], atlas_regions(whole), atlas_codes(whole), len(atlas_regions(key)))
 
 
-def read_atlas(source: Source, options: CohortOptions) -> Atlas:
+def read_atlas(source: Source, findings: Findings) -> Atlas:
     """A BrainNet .node file, a table with a column of names, or a plain list of names."""
-    grid = read_grid(source.name, source.read(), options)
+    grid = read_grid(source.name, source.read(), findings)
     rows = [grid.texts(row) for row in range(len(grid.rows)) if not grid.is_comment(row)]
     top = grid.texts(header_row(grid))
     header = [folded(cell) for cell in top]

@@ -119,7 +119,7 @@ class Roles:
     def positive(self, labels: Sequence[str]) -> str | None:
         classes = sorted(set(labels) - {""})
         if not (wanted := self.findings.options.positive):
-            return plain_positive(classes)
+            return plain_positive(classes, self.used.get("label_column", ""))
         if (label := _find_label(wanted, classes)) is None:
             cause = f"The positive class {wanted} is not among the labels ({listing(classes)})."
             self.findings.ask("positive", cause, "Choose one of those.", classes)
@@ -148,6 +148,10 @@ class Roles:
                 if 2 < len(set(cells)) < len(cells):
                     return self._use("person_column", name)
         return None
+
+    def sessions(self) -> list[str] | None:
+        name = next((name for name in self.names if plays(name, "session")), None)
+        return None if name is None else self._cells(name, strict=False)
 
     def covariates(self) -> dict[str, list[Any]]:
         found = {}

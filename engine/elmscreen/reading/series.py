@@ -1,5 +1,6 @@
 """Region time series: which way time runs, and the connectivity between the regions."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +13,13 @@ from elmscreen.reading.regions import Atlas
 
 AXES = ("rows", "columns")
 FEWEST_TIME_POINTS = 3
+_SAMPLE = 10
+_TIME_POINT = re.compile(r"(t|tp|tr|time|timepoint|vol|volume|v|x)?[ _.]?[\d.]+", re.IGNORECASE)
+_NOT_A_REGION = re.compile(
+    r"(trans|rot)_?[xyz]|framewise_?displacement|global_?signal|dvars|weight|source|target"
+    r"|thickness|(surf)?area|volume|onset|duration",
+    re.IGNORECASE,
+)
 
 
 def _varies(lengths: Sequence[int]) -> bool:
@@ -19,6 +27,49 @@ def _varies(lengths: Sequence[int]) -> bool:
     counts = Counter(lengths)
     several = len(counts) > 2 or 5 * max(counts.values()) <= 4 * len(lengths)
     return several and max(lengths) - min(lengths) > 3
+
+
+def _names_columns(frame: Frame) -> bool:
+    """Whether the columns have names, other than those of time points, such as t1, t2."""
+    return not all(map(_TIME_POINT.fullmatch, frame.columns or []))
+
+
+def _doubt(frame: Frame) -> str | None:
+    """Why a rectangle of numbers does not look like regions' signals, whichever way it is read."""
+    if frame.rows and _names_columns(frame):
+        return "both its rows and its columns have names"
+    if any(map(_NOT_A_REGION.fullmatch, frame.columns or [])):
+        return "its columns are not named for regions"
+    tall = frame.values if len(frame.values) >= frame.values.shape[1] else frame.values.T
+    size = tall.shape[1]
+    if size <= 3:
+        return f"it is only {size} numbers wide, as a list of edges or of coordinates is"
+    for block in (tall[:size], tall[-size:]):
+        if np.allclose(block, block.T, equal_nan=True) and np.ptp(np.nan_to_num(block)):
+            return "it holds a symmetric matrix"
+    for values in (tall, tall.T):
+        values = values[:, np.isfinite(values).all(axis=0)]
+        values = values[:, np.ptp(values, axis=0) > 0]
+        whole = (values % 1 == 0).all(axis=0)
+        rising = np.diff(values, axis=0).min(axis=0, initial=0) == 0
+        if whole.any() and not whole.all():
+            return "some of it is whole numbers, such as indices, beside decimals"
+        if len(values) >= 10 and rising[:2].any() and not rising.all():
+            return "its first numbers only ever rise, as an index does"
+    return None
+
+
+def require_signals(frames: Sequence[Frame]) -> None:
+    """Not being square does not make an array a time series. Asks if most look like none."""
+    if any(frame.time_axis for frame in frames):
+        return
+    sample = frames[:: 1 + len(frames) // _SAMPLE]
+    doubts = {frame.file: doubt for frame in sample if (doubt := _doubt(frame))}
+    if 2 * len(doubts) > len({frame.file for frame in sample}):
+        file, doubt = next(iter(doubts.items()))
+        cause = f"This is no square matrix, and seems to be no time series: {doubt}."
+        fix = "If the files do hold nothing but regions' signals, set the kind to timeseries."
+        raise InputError(Problem(cause, fix, file, option="kind", choices=("timeseries",)))
 
 
 def time_axis(frames: Sequence[Frame], atlas: Atlas | None) -> tuple[str, str]:
@@ -37,7 +88,7 @@ def time_axis(frames: Sequence[Frame], atlas: Atlas | None) -> tuple[str, str]:
         ],
         "the region names": [
             any(frame.columns and not frame.rows for frame in frames),
-            any(frame.rows for frame in frames),
+            any(frame.rows and not _names_columns(frame) for frame in frames),
         ],
     }
     for reason, votes in evidence.items():

@@ -92,6 +92,8 @@ def _sort_columns(sheet: Sheet, findings: Findings) -> _Columns:
     options, header = findings.options, sheet.header
     values, is_text = sheet.numbers
     ids = _id_columns(sheet, options)
+    findings.offer("id_column", header)
+    findings.offer("drop_columns", header)
     given = [options.label_column, options.site_column, options.person_column]
     wanted = filter(None, [*given, *options.covariates, *options.drop_columns])
     reserved = {find_name(name, header) for name in wanted}

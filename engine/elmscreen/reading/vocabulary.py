@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _PEOPLE = "participant|subject|subj|sub|patient|person|individual|case"
 _ROLES = {
@@ -23,10 +23,18 @@ _ROLES = {
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 
 _CONTROLS = re.compile(
-    r"(healthy|normal)?controls?|ctrl?|ctl|con|hc|cn|nc|tdc?|healthy|normal|unaffected|neg(ative)?"
-    r"|no|false|typicallydeveloping|cognitivelynormal"
+    r"(healthy|normal)?controls?|ctrl?|ctl|con|hcs?|cn|nc|tdc?|healthy|normal|unaffected"
+    r"|typicallydeveloping|cognitivelynormal"
 )
-_PATIENTS = re.compile(r"patients?|pat|cases?|diseased?|affected|pos(itive)?|yes|true")
+_PATIENTS = re.compile(r"patients?|pat|cases?|diseased?|affected")
+_YES, _NO = re.compile(r"pos(itive)?|yes|true"), re.compile(r"neg(ative)?|no|false")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_FILLERS = frozenset(["is", "was", "a", "group", "subject", "participant", "status", "flag", "yn"])
+
+VISIT_WORDS = dict.fromkeys(["pre", "before", "baseline", "bl", "test"], 0) | dict.fromkeys(
+    ["post", "after", "followup", "fu", "retest"], 1
+)
+"""Names of sessions whose order is plain: 0 comes before 1."""
 
 
 def folded(name: str) -> str:
@@ -55,13 +63,35 @@ def find_name(wanted: str, names: Iterable[str]) -> str | None:
     return None
 
 
-def plain_positive(classes: Iterable[str]) -> str | None:
+def names_controls(word: str) -> bool:
+    return bool(_CONTROLS.fullmatch(folded(word)))
+
+
+def _yes_is_patient(column: str) -> bool | None:
+    """False for a column such as ``isControl``, and None for one such as ``control_vs_AD``."""
+    words = [word for word in map(str.casefold, _WORD.findall(column)) if word not in _FILLERS]
+    if words and names_controls("".join(words).removeprefix("is")):
+        return False
+    if not any(map(names_controls, words)) or words[0] in ("not", "non", "case"):
+        return True
+    return None
+
+
+def plain_positive(classes: Iterable[str], column: str = "") -> str | None:
     """The patients' label, where two labels leave no doubt. 1 and 2 do: either can be it."""
     labels = set(classes)
     if len(labels) != 2:
         return None
+
+    def only(test: Callable[[str], object]) -> str | None:
+        fitting = [label for label in labels if test(folded(label))]
+        return fitting[0] if len(fitting) == 1 else None
+
+    if patients := only(_PATIENTS.fullmatch) or only(lambda word: not names_controls(word)):
+        return patients
+    yes = only(_YES.fullmatch) or only(lambda word: not _NO.fullmatch(word))
     if labels in ({"0", "1"}, {"-1", "1"}):
-        return "1"
-    patients = {label for label in labels if _PATIENTS.fullmatch(folded(label))}
-    others = {label for label in labels if not _CONTROLS.fullmatch(folded(label))}
-    return next((found.pop() for found in (patients, others) if len(found) == 1), None)
+        yes = "1"
+    if yes is None or (is_patient := _yes_is_patient(column)) is None:
+        return None
+    return yes if is_patient else (labels - {yes}).pop()
