@@ -5,7 +5,7 @@ from typing import Any, get_args, get_origin
 
 from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import Problem
-from elmscreen.reading.freesurfer import ASEG, STATS_COLUMNS
+from elmscreen.reading.features.morphometry import ASEG, STATS_COLUMNS
 from elmscreen.reading.options import CohortOptions
 from elmscreen_store.models import Cohort, Origin
 

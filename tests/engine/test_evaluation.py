@@ -13,7 +13,7 @@ from elmscreen.evaluation.study import Study
 from elmscreen.methods.kfs.protocol import LeaveOut
 from elmscreen.methods.settings import Design
 from elmscreen.preprocessing import tangent
-from elmscreen.reading.series import connect
+from elmscreen.reading.features.series import connect
 from support.cohorts import shifted, table_cohort, upper
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from elmscreen import read_cohort
-from elmscreen.reading.variables import read_variables
+from elmscreen.reading.features.variables import read_variables
 from support.cohorts import lines, said, value, write
 
 

@@ -1,8 +1,7 @@
 """Faults that users of other tools have reported.
 
-The rest of that list is tested with its subject: a FreeSurfer folder without a file in
-test_freesurfer.py, tiny sites in engine/test_evaluation.py, and a held-out subject multiplied by
-100 in engine/test_run.py.
+The rest of that list is tested with its subject: a FreeSurfer folder without a file, tiny sites,
+and a held-out subject multiplied by 100.
 """
 
 import numpy as np

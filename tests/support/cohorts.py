@@ -9,7 +9,7 @@ from elmscreen import InputError, read_cohort
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.synthetic import planted_edges
 from elmscreen.evaluation.metrics import skill
-from elmscreen.reading.series import connect
+from elmscreen.reading.features.series import connect
 from elmscreen.running.plan import execute
 from elmscreen.running.spec import specify_run
 
@@ -138,6 +138,11 @@ def errors(*paths, **options):
     except InputError as error:
         return [problem for problem in error.problems if problem.severity == "error"]
     raise AssertionError("The files were read without an error.")
+
+
+def asked(*paths, **options):
+    """The options that reading asks for."""
+    return [problem.option for problem in errors(*paths, **options)]
 
 
 def said(cohort):

@@ -10,7 +10,7 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
 from elmscreen.preprocessing.preprocessor import Preprocessor
-from elmscreen.reading.ids import id_key
+from elmscreen.reading.features.ids import id_key
 
 _FEWEST_PROBES, _MOST_PROBES = 10, 64
 _SIZE = 8

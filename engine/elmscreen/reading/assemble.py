@@ -1,57 +1,36 @@
 """From measurements and a label table to a cohort."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, counted, listing
-from elmscreen.reading.findings import Findings
-from elmscreen.reading.ids import ScanNames, id_key
-from elmscreen.reading.measurements import Measurements
-from elmscreen.reading.phenotypes import Phenotypes, match_rows
-from elmscreen.reading.repeats import settle_repeats
-from elmscreen.reading.roles import Roles
-from elmscreen.reading.sheet import Sheet
+from elmscreen.reading.features.ids import ScanNames, id_key, same_people
+from elmscreen.reading.features.measurements import Measurements
+from elmscreen.reading.labels.phenotypes import Phenotypes, match_rows
+from elmscreen.reading.labels.repeats import settle_repeats
+from elmscreen.reading.labels.roles import Roles
+from elmscreen.reading.log import ProblemLog
+from elmscreen.reading.text.sheet import Sheet
 
 
-def same_people(names: Sequence[str], *ties: Sequence[Hashable] | None) -> list[str]:
-    """Each scan's person, named after their first scan. Scans that share any tie are one person."""
-    leader = list(range(len(names)))
-
-    def find(scan: int) -> int:
-        while leader[scan] != scan:
-            leader[scan] = leader[leader[scan]]
-            scan = leader[scan]
-        return scan
-
-    for tie in ties:
-        first: dict[Hashable, int] = {}
-        for scan, key in enumerate(tie or ()):
-            if key:
-                a, b = sorted((find(first.setdefault(key, scan)), find(scan)))
-                leader[b] = a
-    return [names[find(scan)] for scan in range(len(names))]
-
-
-def assemble(
-    data: Measurements, sheet: Sheet | None, findings: Findings, *, required: bool
-) -> Cohort:
+def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, required: bool) -> Cohort:
     """``required``: the user named ``sheet`` as the label table; else it was only found nearby."""
-    options, scans = findings.options, data.scans
+    options, scans = log.options, data.scans
     table: Phenotypes | None = None
     if sheet is not None:
         try:
-            table = match_rows(scans, sheet, findings)
+            table = match_rows(scans, sheet, log)
             scans = table.scans
         except InputError as question:
-            findings.add(*question.problems)
+            log.add(*question.problems)
             return Cohort(
                 X=data.X, subjects=scans.names, features=data.features.names, kind=data.kind
             )
-    roles = Roles(table, data.extras, findings)
+    roles = Roles(table, data.extras, log)
     if table and table.id_column:
         roles.used["id_column"] = table.id_column
     labels = roles.labels(required=required)
@@ -78,45 +57,41 @@ def assemble(
         all_labels=dict(sorted(Counter(filter(None, labels or [])).most_common(100))),
     )
 
-    keep = np.array([bool(found) for found in rows] if rows else [True] * len(people))
+    keep = np.array([bool(matches) for matches in rows] if rows else [True] * len(people))
     if outside := [row for row, label in enumerate(grouped or []) if label is None and keep[row]]:
         names = [scans.names[row] for row in outside]
-        findings.note(
-            f"Left out {counted(len(names), 'subject')} outside the chosen groups.", names
-        )
+        log.note(f"Left out {counted(len(names), 'subject')} outside the chosen groups.", names)
         keep[outside] = False
     if excluded := {id_key(name) for name in options.exclude}:
         keys = [{id_key(a), id_key(b)} for a, b in zip(scans.names, scans.people, strict=True)]
-        gone = [row for row, own in enumerate(keys) if own & excluded]
+        gone = [row for row, spellings in enumerate(keys) if spellings & excluded]
         names = [scans.names[row] for row in gone]
-        findings.note(f"Left out, as you asked: {listing(names) or 'nobody'}.", names)
+        log.note(f"Left out, as you asked: {listing(names) or 'nobody'}.", names)
         if unknown := sorted(excluded.difference(*keys)):
-            findings.ask(
-                "exclude", f"There is no subject {listing(unknown)}.", "Check the spelling."
-            )
+            log.ask("exclude", f"There is no subject {listing(unknown)}.", "Check the spelling.")
         keep[gone] = False
-    own_rows = rows is not None and len({tuple(found) for found in rows if found}) == sum(
+    row_each = rows is not None and len({tuple(matches) for matches in rows if matches}) == sum(
         map(bool, rows)
     )
     kept = np.flatnonzero(keep).tolist()
-    ask = data.from_files and not own_rows and "person_column" not in cohort.columns
+    ask = data.from_files and not row_each and "person_column" not in cohort.columns
     if ask:
-        _ask_about_shared_ids(scans, people, kept, findings)
+        _ask_about_shared_ids(scans, people, kept, log)
     sessions = roles.sessions() or [""] * len(people)
     visits = [(sessions[row], scans.names[row]) for row in kept]
-    cohort = settle_repeats(cohort.take(kept), visits, findings, ask=ask)
+    cohort = settle_repeats(cohort.take(kept), visits, log, ask=ask)
     if not cohort.labels and options.label_column is None:
         for option in ("positive", "groups"):
             if getattr(options, option):
                 cause = f"The option {option} names labels, and no labels were found."
-                findings.ask("label_column", cause, "Name the label table and column.", roles.names)
+                log.ask("label_column", cause, "Name the label table and column.", roles.names)
     if cohort.labels and roles.is_continuous(cohort.labels):
         return replace(cohort, continuous=True, all_labels={})
     return replace(cohort, positive=roles.positive(cohort.labels) if cohort.labels else None)
 
 
 def _ask_about_shared_ids(
-    scans: ScanNames, people: Sequence[str], kept: Sequence[int], findings: Findings
+    scans: ScanNames, people: Sequence[str], kept: Sequence[int], log: ProblemLog
 ) -> None:
     """Files that are one person's only by a shared name or label row may be no repeats at all."""
     groups = defaultdict(list)
@@ -130,10 +105,10 @@ def _ask_about_shared_ids(
         or len({ids[r] for r in rows}) < len(rows)
         for row in rows
     ]
-    if doubtful and findings.options.namesakes != "scans":
+    if doubtful and log.options.namesakes != "scans":
         cause = f"Only a shared id ties these files together: {listing(doubtful)}."
         fix = (
             "If they are scans of the same measure, say so. For different measures, give as the"
             " variant the first word of the names to read. Different people need different ids."
         )
-        findings.ask("namesakes", cause, fix, ("scans",))
+        log.ask("namesakes", cause, fix, ("scans",))

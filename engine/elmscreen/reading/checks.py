@@ -11,8 +11,8 @@ from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
 from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.problems import counted, listing
-from elmscreen.reading.assemble import same_people
-from elmscreen.reading.findings import Findings
+from elmscreen.reading.features.ids import same_people
+from elmscreen.reading.log import ProblemLog
 
 # On fewer features than this, different people can have the same values.
 _FINGERPRINT = 10
@@ -20,38 +20,38 @@ _OUTLIER_SAMPLE = 2000
 _LARGEST = 1e30
 
 
-def check(cohort: Cohort, findings: Findings) -> Cohort:
+def check(cohort: Cohort, log: ProblemLog) -> Cohort:
     """Also makes infinite values missing, and duplicates one person."""
     X = cohort.X
     if (infinite := (X > _LARGEST) | (X < -_LARGEST)).any():
         X[infinite] = np.nan
         who = _who(cohort, infinite.any(axis=1))
-        findings.warn(f"Infinite values count as missing, in {listing(who)}.", items=who)
+        log.warn(f"Infinite values count as missing, in {listing(who)}.", items=who)
     missing = np.isnan(X)
-    _missing(cohort, missing, findings)
+    _missing(cohort, missing, log)
     low, high = np.fmin.reduce(X), np.fmax.reduce(X)
     if len(X) > 1 and (flat := [cohort.features[i] for i in np.flatnonzero(~(low < high))]):
         cause = f"{counted(len(flat), 'feature')} the same in everyone: {listing(flat, 4)}."
-        findings.warn(f"Constant: {cause}", "They cannot tell groups apart.", flat[:1000])
-    _outliers(cohort, findings)
-    _labels(cohort, findings)
-    return _duplicates(cohort, findings)
+        log.warn(f"Constant: {cause}", "They cannot tell groups apart.", flat[:1000])
+    _outliers(cohort, log)
+    _labels(cohort, log)
+    return _duplicates(cohort, log)
 
 
 def _who(cohort: Cohort, rows: ArrayLike) -> list[str]:
     return [cohort.subjects[row] for row in np.flatnonzero(rows)]
 
 
-def _missing(cohort: Cohort, missing: Array, findings: Findings) -> None:
+def _missing(cohort: Cohort, missing: Array, log: ProblemLog) -> None:
     if not missing.any():
         return
     who = _who(cohort, missing.any(axis=1))
     cause = f"{counted(int(missing.sum()), 'missing value')} in {counted(len(who), 'subject')}"
     fix = "Each takes the mean of its feature among the training subjects."
-    findings.warn(f"{cause}: {listing(who)}.", fix, who)
+    log.warn(f"{cause}: {listing(who)}.", fix, who)
     if hollow := _who(cohort, missing.mean(axis=1) > 0.5):
         cause = f"More than half of the values are missing in {listing(hollow)}."
-        findings.warn(cause, "Consider leaving them out.", hollow, "exclude")
+        log.warn(cause, "Consider leaving them out.", hollow, "exclude")
     if (ends := cohort.feature_regions) is None:
         return
     is_edge = ends[:, 1] >= 0
@@ -65,10 +65,10 @@ def _missing(cohort: Cohort, missing: Array, findings: Findings) -> None:
             silent.append(f"{cohort.subjects[row]} ({listing(names, 20)})")
     if silent:
         cause = f"Regions are constant or absent in {counted(len(silent), 'subject')}"
-        findings.warn(f"{cause}: {listing(silent, 20)}.", "Their connections are missing.", silent)
+        log.warn(f"{cause}: {listing(silent, 20)}.", "Their connections are missing.", silent)
 
 
-def _outliers(cohort: Cohort, findings: Findings) -> None:
+def _outliers(cohort: Cohort, log: ProblemLog) -> None:
     """Subjects whose distance from the median subject is far above everyone else's."""
     if len(cohort.X) < 8:
         return
@@ -83,29 +83,29 @@ def _outliers(cohort: Cohort, findings: Findings) -> None:
     far = distance > max(2 * middle, middle + 7.5 * np.median(np.abs(distance - middle)))
     if who := _who(cohort, far):
         cause = f"Outliers, far from the other subjects: {listing(who)}."
-        findings.warn(cause, "Check their processing and units, or leave them out.", who, "exclude")
+        log.warn(cause, "Check their processing and units, or leave them out.", who, "exclude")
 
 
-def _labels(cohort: Cohort, findings: Findings) -> None:
+def _labels(cohort: Cohort, log: ProblemLog) -> None:
     if cohort.labels is None:
         return
     if who := _who(cohort, np.array(cohort.labels) == ""):
         cause = f"The label is empty for {counted(len(who), 'subject')}: {listing(who)}."
-        findings.warn(cause, "Runs leave them out.", who)
+        log.warn(cause, "Runs leave them out.", who)
     if cohort.sites is None:
         return
     classes: dict[str, set[str]] = defaultdict(set)
     for site, label in zip(cohort.sites, cohort.labels, strict=True):
         classes[site] |= {label} - {""}
     column = cohort.columns["site_column"]
-    findings.note(f"{column} gives {counted(len(classes), 'site')}. Runs remove each site's mean.")
+    log.note(f"{column} gives {counted(len(classes), 'site')}. Runs remove each site's mean.")
     alone = sorted(site for site, labels in classes.items() if len(labels) == 1)
     if alone and not cohort.continuous:
         cause = f"These sites hold one group only: {listing(alone)}."
-        findings.warn(cause, "Site and diagnosis cannot be told apart there.", alone)
+        log.warn(cause, "Site and diagnosis cannot be told apart there.", alone)
 
 
-def _duplicates(cohort: Cohort, findings: Findings) -> Cohort:
+def _duplicates(cohort: Cohort, log: ProblemLog) -> Cohort:
     X = cohort.X
     if X.shape[1] < _FINGERPRINT:
         return cohort
@@ -126,5 +126,5 @@ def _duplicates(cohort: Cohort, findings: Findings) -> Cohort:
         return cohort
     groups = [" = ".join(names) for names in copies.values()]
     fix = "They count as one person, so that no copy is tested on a model that saw the other."
-    findings.warn(f"Duplicates, with identical values: {listing(groups)}.", fix, groups, "exclude")
+    log.warn(f"Duplicates, with identical values: {listing(groups)}.", fix, groups, "exclude")
     return replace(cohort, people=same_people(cohort.subjects, cohort.people, prints))

@@ -9,9 +9,8 @@ from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
-from elmscreen.reading.assemble import same_people
-from elmscreen.reading.findings import Findings
-from elmscreen.reading.ids import IdIndex, named_scans
+from elmscreen.reading.features.ids import IdIndex, named_scans, same_people
+from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.vocabulary import same_word
 
 
@@ -21,7 +20,7 @@ def _pairs(first: Cohort, second: Cohort) -> list[tuple[int, int]]:
         IdIndex(theirs.subjects).best(named_scans(ours.subjects))
         for ours, theirs in ((first, second), (second, first))
     ]
-    match = max(matches, key=lambda found: found.n_matched)
+    match = max(matches, key=lambda match: match.n_matched)
     if match.merged:
         cause = f"Without zeros, case and prefix, these ids are the same: {listing(match.merged)}."
         raise InputError(Problem(cause, "Spell the ids alike in both."))
@@ -38,7 +37,7 @@ def _ends(cohort: Cohort, offset: int) -> Array:
     return np.where(cohort.feature_regions < 0, -1, cohort.feature_regions + offset)
 
 
-def join(first: Cohort, second: Cohort, findings: Findings) -> Cohort:
+def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
     """Labels, sites and the rest come from the first cohort that has them."""
     if first.tangent_regions and second.tangent_regions:
         cause = "Two tangent cohorts cannot be joined."
@@ -57,7 +56,7 @@ def join(first: Cohort, second: Cohort, findings: Findings) -> Cohort:
     if alone:
         cause = f"In only one of the two sets of features: {counted(len(alone), 'subject')}"
         fix = "Add their files, or go on without them."
-        findings.skippable(Problem(f"{cause} ({listing(alone)}).", fix, items=tuple(alone)))
+        log.skippable(Problem(f"{cause} ({listing(alone)}).", fix, items=tuple(alone)))
     if len(set(rows[0])) < len(pairs):
         names = [second.subjects[row] for row in rows[1]]
         a = replace(first.take(rows[0]), subjects=names)
@@ -70,9 +69,9 @@ def join(first: Cohort, second: Cohort, findings: Findings) -> Cohort:
             cause = f"The two sets label these subjects differently: {listing(torn)}."
             raise InputError(Problem(cause, "Read both with the same labels.", items=tuple(torn)))
     positives = [cohort.positive for cohort in (a, b) if cohort.positive]
-    if len(set(map(same_word, positives))) > 1 and not findings.options.positive:
+    if len(set(map(same_word, positives))) > 1 and not log.options.positive:
         cause = f"One set takes {a.positive} for the patients, and the other {b.positive}."
-        findings.ask("positive", cause, "Name the positive class.", positives)
+        log.ask("positive", cause, "Name the positive class.", positives)
     if set(a.features) & set(b.features):
         b = replace(b, features=[f"{name} (2)" for name in b.features])
     regions = list({region.name: region for region in [*a.regions, *b.regions]}.values())

@@ -19,7 +19,7 @@ from typing import IO
 
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
-from elmscreen.reading.findings import Findings
+from elmscreen.reading.log import ProblemLog
 
 # Both patterns are also run in the browser, which does not upload such files.
 LITTER = r"(^|/)(\.[^/.][^/]*|__MACOSX|~\$[^/]*|Thumbs\.db|desktop\.ini)(/|$)"
@@ -110,8 +110,8 @@ def clean_name(name: str) -> str:
 class Unpacker:
     """Replaces archives by their members, within the limits. Members live as long as ``stack``."""
 
-    def __init__(self, findings: Findings, stack: ExitStack) -> None:
-        self._findings, self._stack = findings, stack
+    def __init__(self, log: ProblemLog, stack: ExitStack) -> None:
+        self._findings, self._stack = log, stack
         self._files: list[Source] = []
         self._ignored: list[str] = []
         self._n_bytes = self._n_files = 0

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 _PEOPLE = "participant|subject|subj|sub|patient|person|individual|case"
 _ROLES = {
@@ -57,9 +57,9 @@ def find_name(wanted: str, names: Iterable[str]) -> str | None:
     """The name that the user means: as typed, else in another case, else with other spacing."""
     names = list(names)
     for key in (str, str.casefold, folded):
-        found = {name for name in names if key(name) == key(wanted)}
-        if len(found) == 1:
-            return found.pop()
+        fitting = {name for name in names if key(name) == key(wanted)}
+        if len(fitting) == 1:
+            return fitting.pop()
     return None
 
 
@@ -95,3 +95,7 @@ def plain_positive(classes: Iterable[str], column: str = "") -> str | None:
     if yes is None or (is_patient := _yes_is_patient(column)) is None:
         return None
     return yes if is_patient else (labels - {yes}).pop()
+
+
+def could_be_labels(cells: Sequence[str]) -> bool:
+    return len(set(cells) - {""}) <= max(3, len(cells) // 3)
