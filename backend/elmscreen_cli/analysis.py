@@ -139,7 +139,9 @@ def predict(arguments: Namespace) -> None:
     model, out = load_model(arguments.model), arguments.out
     _spare_inputs(out, arguments)
     cohort = model.read_cohort(arguments.paths, **_options(arguments))
-    result = validation.predict(model, cohort, ids_are_new=arguments.ids_are_new)
+    result = validation.predict(
+        model, cohort, ids_are_new=arguments.ids_are_new, same_target=arguments.same_target
+    )
     found = map(Problem.from_json, result.summary["problems"])
     print_problems([*cohort.problems, *found], sys.stderr)
     out.parent.mkdir(parents=True, exist_ok=True)

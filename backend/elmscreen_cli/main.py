@@ -107,6 +107,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--ids-are-new", action="store_true", help="ids that occur in training name other people"
     )
+    predict.add_argument(
+        "--same-target", action="store_true", help="the label column only has another name"
+    )
     _cohort_arguments(predict)
     return parser
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from elmscreen.evaluation.verdict import BASELINE_TITLES, figure
+from elmscreen.evaluation.verdict import BASELINE_TITLES
 from elmscreen.problems import counted
 from elmscreen.reporting.figures.accuracy import METRICS, MODELS
+from elmscreen.rounding import figure, minus, p_text, percent, up_to_one
 from elmscreen.running.result import rows_of
 from elmscreen.running.spec import method_title
 
@@ -29,7 +30,7 @@ def plotly_js() -> Path:
 
 
 def _percent(value: float | None, digits: int = 1) -> str:
-    return _NO_VALUE if value is None else f"{value:.{digits}%}"
+    return _NO_VALUE if value is None else percent(value, digits)
 
 
 def _figure(value: float | None, metric: str, digits: int = 1) -> str:
@@ -39,11 +40,13 @@ def _figure(value: float | None, metric: str, digits: int = 1) -> str:
 def _points(value: float, metric: str, digits: int = 1) -> str:
     """A difference: in points of accuracy, or in R^2."""
     text = f"{value:+z.{digits + 1}f}" if metric == "r2" else f"{100 * value:+z.{digits}f}"
-    return text.replace("-", "\N{MINUS SIGN}")
+    return minus(text)
 
 
-def _decimal(value: float | None, form: str = ".2f") -> str:
-    return _NO_VALUE if value is None else f"{value:z{form}}".replace("-", "\N{MINUS SIGN}")
+def _decimal(value: float | None, form: str | None = None) -> str:
+    if value is None:
+        return _NO_VALUE
+    return up_to_one(value) if form is None else minus(f"{value:z{form}}")
 
 
 _environment = Environment(
@@ -62,7 +65,7 @@ _environment.filters |= {
     "points": _points,
     "figure": _figure,
     "decimal": _decimal,
-    "p_value": lambda p: "< 0.0001" if p < 1e-4 else f"{p:.2g}",
+    "p_value": p_text,
     "method_title": method_title,
     "number": lambda value: f"{value:,.0f}",
     "counted": counted,

@@ -66,14 +66,16 @@ def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connecto
         ("3-D connectome: drag to rotate", 1),
     ):
         assert len(points(page, label, "midpoints")["x"]) == n_views * len(kept)
-    assert (
-        np.triu(
-            np.nan_to_num(np.array(traces(page, "Summed weight, lobe by lobe")[0]["z"], float))
-        ).sum()
-        == kept.weight.sum()
-    )
+    lobe = {region.name: region.lobe for region in atlas_regions("aal90")}
+    [blocks] = traces(page, "Mean weight, lobe by lobe")
+    ends = np.sort(features[["region", "other_region"]].map(lobe.get).to_numpy(), axis=1)
+    means = features.weight.where(features.weight >= 2, 0).groupby(list(ends.T)).mean()
+    pictured = pd.DataFrame(blocks["z"], blocks["y"], blocks["x"], float).fillna(0)
+    assert [pictured.loc[pair] for pair in means.index] == pytest.approx(means.tolist(), rel=0.01)
     assert cells(page, "Key features", 3) == list(map(str, kept.weight))
-    assert sum(map(int, cells(page, "Key regions", 4))) == 2 * kept.weight.sum()
+    assert sum(map(float, cells(page, "Key regions", 4))) == pytest.approx(
+        2 * kept.weight.sum() / 89, rel=0.01
+    )
     expect(page.locator("tr[aria-current]")).to_contain_text("≥ 2")
     assert [url for url in requests if "/static/" not in url] == []
 
@@ -85,7 +87,6 @@ def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connecto
     found = kept[kept.feature.str.contains("Frontal")].effect_size.sort_values(ascending=False)
     shown = [float(text.replace("\N{MINUS SIGN}", "-")) for text in cells(page, "Key features", 5)]
     assert shown == pytest.approx(found.tolist(), abs=0.006)
-    lobe = {region.name: region.lobe for region in atlas_regions("aal90")}
     lobes = [lobe[name] for name in traces(page, "Connectome heatmap")[0]["y"]]
     assert lobes == sorted(lobes)
 

@@ -5,12 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from neuroCombat import neuroCombat
 from sklearn.impute import SimpleImputer
+from sklearn.metrics import r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from elmscreen import InputError
+from elmscreen.data.obstacles import stray_values
+from elmscreen.prediction.model import parse_model
+from elmscreen.preprocessing.curves import Curves
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
 from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.running.result import rows_of
@@ -135,3 +141,83 @@ def test_leaving_out_sites_that_are_tiny_or_hold_one_class(correction):
 def test_designs_that_the_cohort_cannot_carry_are_refused(cohort, settings, message):
     with pytest.raises(InputError, match=message):
         run(table_cohort(*shifted(), **cohort), **settings)
+
+
+def age_cohort(slope):
+    """Sites differ in mean age, and each has an offset of its own in every feature."""
+    rng = np.random.default_rng(0)
+    site = np.arange(160) % 4
+    age = np.array([10, 16, 24, 35])[site] + rng.normal(0, 3, 160)
+    X = rng.normal(size=(160, 20)) + 2 * rng.normal(size=(4, 20))[site]
+    X[:, :5] += slope * age[:, None]
+    return table_cohort(X, age, continuous=True, sites=list(map(str, site)))
+
+
+@pytest.mark.parametrize("method", ["kfs", "sfs"])
+def test_a_score_is_unbiased_in_each_site_and_judged_beyond_it(method):
+    cohort = age_cohort(0.4)
+    result = run(cohort, method=method)
+    table = pd.DataFrame(result.tables["predictions"]).assign(site=cohort.sites, age=cohort.y)
+    table["saved"] = parse_model(result.model).predict(cohort)
+    means = table.groupby("site")[["age", "prediction", "saved"]].transform("mean")
+    np.testing.assert_allclose(means[["prediction", "saved"]], means[["age", "age"]], atol=0.5)
+    beyond = r2_score(table.age - means.age, table.prediction - means.prediction)
+    assert result.summary["held_out"]["beyond_site"]["r2"] == pytest.approx(beyond)
+    assert beyond > 0.7
+    assert result.summary["verdict"]["above_chance"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"site_correction": "none"}, {"split": "sites"}])
+def test_sites_that_differ_in_a_score_are_no_signal(settings):
+    assert not run(age_cohort(0), **settings).summary["verdict"]["above_chance"]
+
+
+@pytest.mark.parametrize("curve", [np.square, np.abs, lambda age: np.cos(2 * age)])
+@pytest.mark.parametrize("n_curved", [2, 40])
+def test_features_that_follow_a_curve_of_a_covariate_are_at_chance(curve, n_curved):
+    figures = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        y = np.arange(200) % 2
+        age = rng.normal(0, 0.5 + y)
+        X = rng.normal(size=(200, 40))
+        X[:, :n_curved] += 2 * curve(age)[:, None]
+        figures.append(headline(table_cohort(X, y, covariates={"age": (40 + 9 * age).tolist()})))
+    assert np.mean(figures) == pytest.approx(0.5, abs=0.04)
+
+
+def test_no_curve_is_taken_for_noise_or_for_a_difference_between_groups():
+    n_terms = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        y = np.arange(40) % 2
+        X, age = rng.normal(size=(40, 50)) + y[:, None], rng.normal(y, 0.5 + y)
+        n_terms.append(len(Curves.fit(X, age[:, None], y[:, None]).terms))
+    assert np.mean(n_terms) < 0.2
+
+
+AGES = [20.0 + row % 23 for row in range(60)]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"sites": list(map(str, range(60)))}, "By CENTRE, most subjects are alone"),
+        ({"sites": ["a"] * 30 + ["b"] * 30}, "By CENTRE, hardly anyone of group 0, group 1"),
+        ({"covariates": {"IQ": [None] * 30 + AGES[:30]}}, "IQ, .* missing for 30 of 30 in group 0"),
+        ({"covariates": {"drug": ["none"] * 30 + ["a", "b"] * 15}}, "drug, hardly anyone"),
+        ({"covariates": {"ADOS": list(map(float, range(60)))}}, "ADOS, group 0 lies wholly"),
+        ({"covariates": {"age": [99.0, -9.0, *AGES[2:]]}}, "age holds -9, 99, far"),
+        ({"labels": ["9999", *map(str, AGES[1:])], "continuous": True}, "AGE holds 9999"),
+        ({"labels": [*map(str, AGES)], "continuous": True, "covariates": {"a": AGES}}, "itself"),
+    ],
+)
+def test_a_design_that_cannot_answer_is_stopped_with_its_column_named(changes, message):
+    columns = {"site_column": "CENTRE", "label_column": "AGE"}
+    with pytest.raises(InputError, match=message):
+        run(replace(table_cohort(*shifted(), columns=columns), **changes))
+
+
+@given(st.integers(0, 10**6), st.integers(20, 300))
+def test_skewed_scores_hold_no_strays(seed, n):
+    assert stray_values(np.random.default_rng(seed).lognormal(0, 0.8, n).tolist()) == []

@@ -64,7 +64,7 @@ def test_the_screening_and_the_final_network(method, tangent, target):
 def test_a_runs_units_with_their_baselines_and_svms(method, tangent):
     cohort = everything(tangent)
     settings = method | {"site_correction": "combat", "n_folds": 3}
-    settings |= {"svm": True} if method["method"] == "sfs" else {}
+    settings |= {"svm": True} if method["method"] == "sfs" else {"n_rounds": 25}
     plan = plan_of(cohort, **settings)
     plans = plan, spoiled_plan(cohort, settings, plan.splits[1].test)
     before, after = (unit_results(own, lambda key: "paper_svm" not in key) for own in plans)
@@ -73,5 +73,8 @@ def test_a_runs_units_with_their_baselines_and_svms(method, tangent):
     compared = [("fold/1", "scores"), ("fold/1", "others")]
     if "svm" in settings:
         compared += [("fold/1", "by_sample_size"), ("svm/1", "svm_linear"), ("svm/1", "svm_rbf")]
+    else:  # Its first axis is the levels of weight, which must not differ either.
+        by_weight = [results["fold/1"]["by_weight"][:, 0] for results in (before, after)]
+        np.testing.assert_array_equal(*by_weight)
     for key, name in compared:
         np.testing.assert_array_equal(before[key][name][0], after[key][name][0], name)

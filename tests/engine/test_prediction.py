@@ -68,9 +68,9 @@ def test_a_training_id_counts_as_seen_unless_the_ids_are_said_to_be_new(model):
 
 def test_unknown_labels_and_other_units_are_pointed_out(model):
     X, y = shifted(seed=1)
-    found = predict(model, strangers(1000 * X, np.where(y, "ill", "well"), positive="ill")).summary
+    found = predict(model, strangers(1000 * X, np.where(y, "ill", ["well", "fine"] * 30))).summary
     causes = " ".join(problem["cause"] for problem in found["problems"])
-    assert ("ill, well are not the model's" in causes, "standard deviations" in causes) == (
+    assert ("fine, ill, well are not the model's" in causes, "standard deviations" in causes) == (
         True,
         True,
     )
@@ -97,3 +97,42 @@ def test_damaged_pickled_and_later_files_are_refused(model):
     with pytest.raises(InputError, match="newer"):
         parse_model(pack(arrays | {"format_version": np.array(99)}))
     assert b"s17" not in unpack(pack(arrays))["names"].tobytes()
+
+
+@pytest.fixture(scope="module")
+def coded_model():
+    """Trained on DX, in which 1 is the patients and 2 the controls."""
+    X, y = shifted(effect=2)
+    return parse_model(run(table_cohort(X, 2 - y, columns={"label_column": "DX"})).model)
+
+
+@pytest.mark.parametrize(
+    ("codes", "positive", "column", "options"),
+    [
+        (["2", "1"], "1", "DX", {}),
+        (["1", "2"], "2", "diagnosis", {}),
+        (["HC", "ASD"], "ASD", "group", {}),
+        (["0", "1"], "1", "autism", {"same_target": True}),
+    ],
+)
+def test_labels_are_matched_by_who_is_positive(coded_model, codes, positive, column, options):
+    X, y = shifted(effect=2, seed=1)
+    read = {"columns": {"label_column": column}, "options": {"positive": positive}}
+    cohort = strangers(X, np.array(codes)[y], positive=positive, **read)
+    result = predict(coded_model, cohort, **options)
+    assert result.summary["held_out"]["balanced_accuracy"] > 0.85
+    assert result.tables["predictions"]["label"] == list(map(str, 2 - y))
+
+
+@pytest.mark.parametrize(
+    ("positive", "column", "question"),
+    [(None, "DX", "name the positive class"), ("1", "SEX", "predicts DX, but the labels are from")],
+)
+def test_labels_that_may_mean_something_else_get_a_question_and_no_figure(
+    coded_model, positive, column, question
+):
+    X, y = shifted(effect=2, seed=1)
+    cohort = strangers(X, y + 1, positive=positive, columns={"label_column": column})
+    summary = predict(coded_model, cohort).summary
+    assert summary["held_out"] is None
+    assert question in summary["verdict"]["details"][0]

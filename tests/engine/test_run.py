@@ -82,8 +82,7 @@ def test_the_papers_tables_agree_with_each_other(study, preset):
     assert [row["n_features"] for row in rows] == [
         (weights >= k).sum() for k in range(weights.max() + 1)
     ]
-    if preset == "paper":  # The default scales even all features by their gains.
-        assert rows[0]["held_out"] == summary["baselines"]["elm_all_features"]["balanced_accuracy"]
+    assert rows[0]["held_out"] == summary["baselines"]["elm_all_features"]["balanced_accuracy"]
     for band in rows_of(tables["contributions"]):
         low, high = band["min_weight"], band["max_weight"]
         assert band["n_features"] == ((low <= weights) & (weights <= high)).sum()

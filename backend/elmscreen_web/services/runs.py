@@ -125,14 +125,14 @@ def copy(
 
 
 def predict(
-    database: Database, user: User, key: str | None, run_id: str, cohort_id: str, ids_are_new: bool
+    database: Database, user: User, key: str | None, run_id: str, cohort_id: str, **options: bool
 ) -> Run:
     """The prediction belongs to the new cohort."""
 
     def make(session: Session) -> Run:
         data_id = cohorts.require_ready(access.locked_cohort(session, user, cohort_id))
         source = screening(with_result(session, user, run_id))
-        spec = RunSpec(PREDICTION, source.preset, source.seed, {"ids_are_new": ids_are_new})
+        spec = RunSpec(PREDICTION, source.preset, source.seed, options)
         return Run(cohort_id=cohort_id, data_id=data_id, source_id=run_id, **vars(spec))
 
     return _start(database, user, key, make)

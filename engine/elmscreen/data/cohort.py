@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from elmscreen.arrays import Array, json_array, json_value, pack, unpack
+from elmscreen.data.obstacles import Labelled
 from elmscreen.problems import Problem
 
 TRAITS = {"age": "age", "sex": "sex", "head_size": "head size", "motion": "head motion"}
@@ -96,6 +97,12 @@ class Cohort:
             demographics={name: pick(values) for name, values in self.demographics.items()},
         )
 
+    def obstacles(self) -> list[Problem]:
+        """What about the labels, sites and covariates would make a run's answer wrong."""
+        cohort = replace(self, X=self.X[:, :0]).labelled()
+        design = Labelled(cohort.labels or [], cohort.people or cohort.subjects, self.continuous)
+        return list(design.obstacles(self.columns, cohort.sites, cohort.covariates))
+
     def describe(self) -> dict[str, Any]:
         """What a user checks before a run, and all that a run's settings are checked against."""
         people, labels = self.people or self.subjects, self.labels or [""] * len(self.subjects)
@@ -125,6 +132,7 @@ class Cohort:
             "covariates": list(self.covariates),
             "columns": self.columns,
             "table_columns": self.table_columns,
+            "obstacles": [asdict(problem) for problem in self.obstacles()],
         }
 
     def digest(self) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 
 from elmscreen.arrays import Array
 
+MOST_CODES = 10
+"""A label with more different numbers is a score."""
 _BANDS = 5
 
 
@@ -65,6 +67,25 @@ class Subjects:
     def pooled(self) -> Self:
         """As if all came from one site."""
         return replace(self, site=np.zeros_like(self.site))
+
+    def site_offsets(self, n_sites: int) -> Array:
+        """How far each site's mean score lies from everyone's, then a 0 for any other site.
+
+        All are 0 for classes, and for sites that have nobody here.
+        """
+        if self.value is None:
+            return np.zeros(n_sites + 1)
+        sums = np.bincount(self.site, self.value - self.offset, n_sites + 1)
+        offsets: Array = sums / np.maximum(np.bincount(self.site, minlength=n_sites + 1), 1)
+        return offsets
+
+    def lowered(self, offsets: Array) -> Self:
+        """With each row's offset taken off its score."""
+        return self if self.value is None else replace(self, value=self.value - offsets)
+
+    def centred_within_sites(self) -> Self:
+        """With every site's mean score moved to everyone's."""
+        return self.lowered(self.site_offsets(self.site.max() + 1)[self.site])
 
     def cut_at(self, threshold: float) -> Self:
         """A continuous target as two classes, low and high. Classes stay as they are."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.data.cohort import TRAITS, Cohort
+from elmscreen.data.obstacles import stray_values
 from elmscreen.evaluation.study import Split, Study
 from elmscreen.learners.elm.network import draw_layer
 from elmscreen.learners.elm.readout import fit_readout
@@ -25,6 +26,8 @@ def confounds(cohort: Cohort) -> dict[str, Sequence[Any]]:
     for trait, values in cohort.demographics.items():
         if cohort.trait_columns.get(trait) not in found and len(set(values) - {None}) > 1:
             name, title = cohort.trait_columns.get(trait, trait), TRAITS[trait]
+            strays = stray_values(values)
+            values = [None if value in strays else value for value in values]
             found[name if title in name.casefold() else f"{name} ({title})"] = values
     return found
 
@@ -43,10 +46,11 @@ def _linear(study: Study, split: Split, train: Array, test: Array) -> Array:
     # Slow to import, and rounds do not need it.
     from sklearn.linear_model import LogisticRegression, RidgeCV
 
-    subjects = study.subjects[split.train]
+    subjects = study.training(split)
     if subjects.value is not None:
         ridge = RidgeCV(np.logspace(-3, 3, 13) * train.shape[1])
-        return np.asarray(ridge.fit(train.astype(float), subjects.value).predict(test))[:, None]
+        values = ridge.fit(train.astype(float), subjects.value).predict(test)
+        return np.asarray(values[:, None] + study.test_offsets(split))
     scores = np.zeros((len(test), subjects.n_classes))
     if (present := np.unique(subjects.y)).size == 1:
         scores[:, present] = 1
@@ -92,4 +96,5 @@ def with_covariates(
     seen = np.hstack([layer.transform(train), design[split.train]])
     beta = fit_readout(seen, subjects, None, elm.balanced).beta
     outputs = np.hstack([layer.transform(test), design[split.test]]) @ beta + subjects.offset
+    outputs += study.test_offsets(split)
     return {"with_covariates": subjects.scores(outputs)}

@@ -15,7 +15,7 @@ def effects(X: Array, study: Study) -> dict[str, Array]:
     Cohen's d of the positive class against the other; with more classes, of the highest against
     the lowest. For a continuous target, Pearson's r.
     """
-    X, subjects = X - X.mean(axis=0, dtype=float), study.subjects
+    X, subjects = X - X.mean(axis=0, dtype=float), study.training(study.everyone)
     if subjects.value is not None:
         size = np.linalg.norm(X, axis=0) * np.linalg.norm(subjects.target)
         return {"effect_size": subjects.target[:, 0] @ X / np.where(size > 0, size, np.inf)}
@@ -63,13 +63,16 @@ def feature_table(study: Study, selection: Selection, frequency: Array, found: A
 
 
 def region_table(cohort: Cohort, selection: Selection) -> Table:
-    """A region's weight is the sum of its features'."""
+    """A region's weight is the sum of its features'. Its mean weight allows for their number."""
     weights, selected = selection.weights, selection.selected
     placed = any(region.x is not None for region in cohort.regions)
     sums = {"weight": weights, "selected_weight": weights * selected, "n_selected": selected}
+    sizes = cohort.by_region(np.ones(weights.size))
     return {
         "region": [region.name for region in cohort.regions],
         "lobe": [region.lobe for region in cohort.regions],
+        "n_features": sizes.astype(int).tolist(),
+        "mean_weight": (cohort.by_region(weights) / np.maximum(sizes, 1)).round(4).tolist(),
         **{name: cohort.by_region(values).astype(int).tolist() for name, values in sums.items()},
         **{axis: [getattr(region, axis) for region in cohort.regions] for axis in "xyz" if placed},
     }

@@ -5,6 +5,7 @@ classes.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -116,6 +117,16 @@ def roc_curve(
     return [float(rate) for rate in np.mean(curves, axis=0)]
 
 
+def _beyond_site(scores: Array, subjects: Subjects) -> dict[str, Any]:
+    """R^2 once predictions and scores have each lost their site's mean."""
+    predictions = (
+        replace(subjects, value=repeat[:, 0]).centred_within_sites() for repeat in scores
+    )
+    centred = subjects.centred_within_sites()
+    correctness = centred.correctness(np.array([p.target for p in predictions]) + centred.offset)
+    return {"r2": skill(correctness, centred), "interval": interval(correctness, centred)}
+
+
 def held_out_figures(
     scores: Array, subjects: Subjects, fold_of: Array, classes: list[str], positive: int | None
 ) -> dict[str, Any]:
@@ -128,7 +139,10 @@ def held_out_figures(
     overall, bounds = skill(correctness, subjects), interval(correctness, subjects)
     if subjects.value is not None:
         errors = np.abs(scores[..., 0] - subjects.value)
-        return {"r2": overall, "interval": bounds, "mae": skill(errors, subjects)}
+        figures = {"r2": overall, "interval": bounds, "mae": skill(errors, subjects)}
+        if subjects.site.any():
+            figures["beyond_site"] = _beyond_site(scores, subjects)
+        return figures
     decided, present = scores.argmax(axis=-1), np.unique(subjects.y).tolist()
     recalls = dict(
         zip(present, (p.mean() for p in _per_person(correctness, subjects)), strict=True)

@@ -44,6 +44,7 @@ class Study:
             len(self.sites),
             design_of(cohort.covariates, self.columns, len(subjects)),
         )
+        self.everyone = Split(np.arange(len(subjects)), np.arange(0))
         self._fold(subjects)
 
     def _fold(self, subjects: Subjects) -> None:
@@ -68,8 +69,19 @@ class Study:
         return other
 
     def training(self, split: Split) -> Subjects:
+        """Site means leave a score as they leave the features: `site_offsets` puts them back."""
         subjects = self.subjects[split.train]
-        return subjects if self.sites else subjects.pooled()
+        return subjects.centred_within_sites() if self.sites else subjects.pooled()
+
+    def site_offsets(self, split: Split) -> Array:
+        """For each of `sites` and for an unseen one, from the training rows."""
+        subjects = self.subjects[split.train]
+        return (subjects if self.sites else subjects.pooled()).site_offsets(len(self.sites))
+
+    def test_offsets(self, split: Split) -> Array:
+        """(test rows, 1), to add to the outputs of a model that was fitted on `training`."""
+        offsets: Array = self.site_offsets(split)[self.nuisance.site[split.test], None]
+        return offsets
 
     def preprocessor(self, X: Array, rows: Array, scaling: Scaling) -> Preprocessor:
         """Fitted on ``rows`` of ``X``."""
@@ -82,6 +94,7 @@ class Study:
             scaling=scaling,
             harmonise=self.design.site_correction == "combat",
             reference=reference,
+            target=self.subjects[rows].target,
         )
 
     def prepare(self, X: Array, split: Split, scaling: Scaling) -> tuple[Array, Array]:

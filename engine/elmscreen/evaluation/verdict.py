@@ -5,6 +5,7 @@ from typing import Any
 
 from elmscreen.evaluation.significance import FEWEST_PERMUTATIONS, LEVEL
 from elmscreen.problems import counted
+from elmscreen.rounding import figure, p_text, up_to_one
 
 BASELINE_TITLES = {
     "svm_linear": "Linear SVM on the key features",
@@ -17,11 +18,6 @@ BASELINE_TITLES = {
     "with_covariates": "Key features and covariates together",
 }
 _CONFOUNDS_NAMED = 3
-
-
-def figure(value: float, metric: str, digits: int = 0) -> str:
-    text = f"{value:z.2f}" if metric == "r2" else f"{value:.{digits}%}"
-    return text.replace("-", "\N{MINUS SIGN}")
 
 
 def _difference(value: float, metric: str) -> str:
@@ -42,15 +38,16 @@ def headline(summary: dict[str, Any], who: str) -> dict[str, Any]:
     """The verdict on the held-out figure alone. ``who`` says whom it was measured on."""
     held_out, chance, metric = summary["held_out"], summary["chance"], summary["metric"]
     low, high = held_out["interval"]
-    above_chance = low > chance
+    judged = held_out.get("beyond_site", held_out)
+    above_chance = judged["interval"][0] > chance
     if _tested(summary):
-        above_chance = held_out["p_value"] <= LEVEL and held_out[metric] > chance
+        above_chance = held_out["p_value"] <= LEVEL and judged[metric] > chance
     task = "predict the target" if metric == "r2" else "tell the groups apart"
     if not above_chance:
         words = f"No clear evidence that these features {task}."
     else:
         # 0 at chance and 1 when perfect, so that the words suit any number of classes.
-        skill = (held_out[metric] - chance) / (1 - chance)
+        skill = (judged[metric] - chance) / (1 - chance)
         skill = skill**0.5 if metric == "r2" else skill
         how = "well" if skill >= 0.6 else "moderately well" if skill >= 0.4 else "weakly"
         words = f"These features {task} {how}."
@@ -61,6 +58,9 @@ def headline(summary: dict[str, Any], who: str) -> dict[str, Any]:
         f"On {who}, {name} was {figure(held_out[metric], metric)} (95% interval "
         f"{figure(low, metric)} to {figure(high, metric)}); {guess} gives {figure(chance, metric)}."
     )
+    if judged is not held_out:
+        share, low, high = (figure(value, metric) for value in (judged["r2"], *judged["interval"]))
+        detail += f" Beyond the sites' own means, the features explain {share} ({low} to {high})."
     return {"above_chance": above_chance, "headline": words, "details": [detail]}
 
 
@@ -69,7 +69,7 @@ def verdict(summary: dict[str, Any]) -> dict[str, Any]:
     if n_permutations := summary["n_permutations"]:
         found["details"].append(
             f"Repeating the whole procedure on {counted(n_permutations, 'permutation')} of the "
-            f"labels gives p = {summary['held_out']['p_value']:.2g}."
+            f"labels gives p = {p_text(summary['held_out']['p_value'])}."
         )
     found["details"] += [*_screening(summary), *_confounding(summary)]
     found["details"].append(_findings(summary, found["above_chance"]))
@@ -100,7 +100,7 @@ def _confounding(summary: dict[str, Any]) -> Iterator[str]:
     for own in suspects:
         if own["interval"][0] > summary["chance"]:
             shown = figure(own[metric], metric)
-            shown = f"R² {shown}" if metric == "r2" else f"{shown}, AUC {own['auc']:.2f}"
+            shown = f"R² {shown}" if metric == "r2" else f"{shown}, AUC {up_to_one(own['auc'])}"
             yield f"{own['name']} alone predicts {what} ({shown}); " + (
                 "its effect was removed from the features."
                 if own["removed"]

@@ -33,6 +33,8 @@ class Selection:
 
     def inputs(self, X: Array, kept: Array | None = None) -> Array:
         """What a network on the ``kept`` features, by default the selected ones, is given."""
+        if kept is not None and kept.all():  # "All features" means no screening, and so no gains.
+            return X
         kept = self.selected if kept is None else kept
         inputs: Array = X[:, kept] * self.gains_of(kept)
         return inputs

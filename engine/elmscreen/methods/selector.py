@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmscreen.arrays import Array
 from elmscreen.data.subjects import Subjects
-from elmscreen.learners.elm.classifier import FLOATS, seed_of, subjects_of
+from elmscreen.learners.elm.classifier import FLOATS, is_score, seed_of, subjects_of
 from elmscreen.learners.selection import Selection
 from elmscreen.methods.settings import MethodSettings
 from elmscreen.preprocessing.preprocessor import Preprocessor
@@ -38,7 +38,10 @@ class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Array, Subjects, int]:
         X, y = validate_data(self, X, y, dtype=FLOATS, ensure_all_finite="allow-nan")
         X = Preprocessor.fit(X, scaling=settings.scaling).transform(X)
-        return X, subjects_of(y, groups), seed_of(self.random_state)
+        if self.target not in ("auto", "groups", "continuous"):
+            raise ValueError(f"target must be auto, groups or continuous; got {self.target!r}.")
+        continuous = is_score(y) if self.target == "auto" else self.target == "continuous"
+        return X, subjects_of(y, groups, continuous=continuous), seed_of(self.random_state)
 
     def _keep(self, selection: Selection) -> Self:
         self.masks_, self.weights_ = selection.masks, selection.weights

@@ -2,7 +2,7 @@
 
 import os
 import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,12 +18,13 @@ from elmscreen.learners.elm.network import Network
 from elmscreen.prediction.fingerprints import Fingerprints
 from elmscreen.prediction.requirements import Requirements
 from elmscreen.preprocessing import tangent
+from elmscreen.preprocessing.curves import Curves
 from elmscreen.preprocessing.nuisance import UNSEEN, Column, Nuisance, design_of
 from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading.vocabulary import find_name, same_word
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _READING = ("connectivity", "measures", "triangle", "edge_order")
 
@@ -44,11 +45,19 @@ class Model:
     """Which of the needed features the network takes. The tangent space needs whole matrices."""
     preprocessor: Preprocessor
     network: Network
+    site_offsets: Array
+    """Added to a score: one for each of ``sites``, then 0 for any other."""
     training: Fingerprints
 
     @classmethod
     def of(
-        cls, study: Study, kept: Array, whitening: Array, fitted: Preprocessor, network: Network
+        cls,
+        study: Study,
+        kept: Array,
+        whitening: Array,
+        fitted: Preprocessor,
+        network: Network,
+        site_offsets: Array,
     ) -> Self:
         cohort = study.cohort
         inputs = np.union1d(np.arange(len(whitening) * (len(whitening) - 1) // 2), kept)
@@ -67,6 +76,7 @@ class Model:
             np.searchsorted(inputs, kept),
             fitted,
             network,
+            site_offsets,
             Fingerprints.of(cohort),
         )
 
@@ -110,6 +120,7 @@ class Model:
     def scores(self, cohort: Cohort) -> Array:
         """(subjects, classes), the largest being the decision; or (subjects, 1) of values."""
         outputs = self.network.outputs(self.inputs(cohort))
+        outputs += self.site_offsets[self.site_numbers(cohort), None]
         return np.hstack([-outputs, outputs]) if len(self.classes) == 2 else outputs
 
     def predict(self, cohort: Cohort) -> list[Any]:
@@ -132,7 +143,8 @@ class Model:
             "direct": network.direct,
             "output_offset": np.array(network.offset),
             **{name: np.asarray(value) for name, value in vars(network.layer).items()},
-            **vars(self.preprocessor),
+            "site_offsets": self.site_offsets,
+            **self.preprocessor.to_arrays(),
             **prints,
         }
 
@@ -140,7 +152,7 @@ class Model:
     def from_arrays(cls, arrays: Arrays) -> Self:
         names = json_value(arrays["names"])
         keys = (arrays[name].astype(np.uint32) for name in ("input_keys", "node_keys"))
-        coarse = int(arrays["format_version"]) > 1 and bool(arrays["coarse"])
+        coarse = bool(arrays["coarse"])
         layer = HiddenLayer(
             next(keys), next(keys), arrays["bias"], float(arrays["half_width"]), coarse
         )
@@ -162,10 +174,21 @@ class Model:
             names["reading"],
             arrays["whitening"],
             arrays["selected"],
-            Preprocessor(*(arrays[item.name] for item in fields(Preprocessor))),
+            Preprocessor.from_arrays(arrays),
             Network(layer, arrays["beta"], arrays["direct"], float(arrays["output_offset"])),
+            arrays["site_offsets"],
             Fingerprints(probes=names["probes"], **prints),
         )
+
+
+def _upgraded(arrays: dict[str, Array], version: int) -> dict[str, Array]:
+    """The arrays of an earlier format, as the present one has them."""
+    if version < 2:
+        arrays["coarse"] = np.array(False)
+    if version < 3:
+        arrays["site_offsets"] = np.zeros(len(arrays["shift"]))
+        arrays |= {f"curve_{name}": array for name, array in vars(Curves()).items()}
+    return arrays
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -178,7 +201,7 @@ def parse_model(content: bytes, file: str | None = None) -> Model:
     try:
         arrays = unpack(content)
         if (version := int(arrays["format_version"])) <= FORMAT_VERSION:
-            return Model.from_arrays(arrays)
+            return Model.from_arrays(_upgraded(arrays, version))
         cause, fix = f"The model's format ({version}) is newer than this ELMscreen.", "Upgrade."
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         cause, fix = "This is no model file, or a damaged one.", "Give a run's model.npz."

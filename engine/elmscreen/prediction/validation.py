@@ -15,11 +15,11 @@ from elmscreen.data.subjects import Subjects, codes
 from elmscreen.evaluation.metrics import held_out_figures
 from elmscreen.evaluation.summary import confusion_table, described, predicted, site_table
 from elmscreen.evaluation.verdict import headline
+from elmscreen.prediction.labels import targets_of
 from elmscreen.prediction.model import Model
 from elmscreen.preprocessing.nuisance import UNSEEN
 from elmscreen.problems import Problem, counted, listing
-from elmscreen.reading.vocabulary import same_word
-from elmscreen.running.result import PREDICTION, Result
+from elmscreen.running.result import PREDICTION, Result, Table
 
 # Standard deviations. Real subjects' features lie about 0.7 from the training mean.
 _FAR = 3
@@ -27,19 +27,7 @@ _FAR = 3
 _warning = partial(Problem, severity="warning")
 
 
-def _targets(model: Model, cohort: Cohort) -> Array:
-    """Each subject's class number or value; NaN where there is none that the model knows."""
-    labels = cohort.labels or [""] * len(cohort.subjects)
-    if model.classes:
-        known = {same_word(label): number for number, label in enumerate(model.classes)}
-        return np.array([known.get(same_word(label), np.nan) for label in labels], float)
-    from fastnumbers import try_array
-
-    values: Array = try_array(labels, on_fail=np.nan)
-    return values
-
-
-def _cautions(model: Model, cohort: Cohort, targets: Array) -> Iterator[Problem]:
+def _cautions(model: Model, cohort: Cohort) -> Iterator[Problem]:
     if model.sites and (unseen := model.site_numbers(cohort) == UNSEEN).any():
         names = (
             sorted({cohort.sites[row] for row in np.flatnonzero(unseen)}) if cohort.sites else []
@@ -50,13 +38,6 @@ def _cautions(model: Model, cohort: Cohort, targets: Array) -> Iterator[Problem]
             else "The cohort names no site."
         )
         yield _warning(cause, "No site effect is removed there, which can lower accuracy.")
-    labels = cohort.labels or []
-    if strange := sorted(
-        {label for label, t in zip(labels, targets, strict=False) if label and t != t}
-    ):
-        known = listing(model.classes) or "numbers"
-        cause = f"The labels {listing(strange)} are not the model's ({known})."
-        yield _warning(cause, "They are not validated; choose or merge groups to match.")
     if (far := model.training.distance(cohort)) > _FAR:
         cause = (
             f"The features lie {far:.3g} standard deviations from those of the training subjects."
@@ -64,18 +45,32 @@ def _cautions(model: Model, cohort: Cohort, targets: Array) -> Iterator[Problem]
         yield _warning(cause, "Check the units and the processing before trusting the predictions.")
 
 
-def predict(model: Model, cohort: Cohort, *, ids_are_new: bool = False) -> Result:
+def _label_columns(model: Model, cohort: Cohort, targets: Array) -> Table:
+    """``label`` is in the model's terms, as ``prediction`` is."""
+    if not (given := cohort.labels):
+        return {}
+    labels = [
+        "" if np.isnan(target) else model.classes[int(target)] if model.classes else label
+        for label, target in zip(given, targets, strict=True)
+    ]
+    return {"label": labels} | ({} if labels == given else {"label_as_given": given})
+
+
+def predict(
+    model: Model, cohort: Cohort, *, ids_are_new: bool = False, same_target: bool = False
+) -> Result:
     """Everyone gets a prediction, but nobody whom the model may have seen enters the validation.
 
     With ``ids_are_new``, an id that also occurred in training is taken to name another person.
     """
-    scores, targets = model.scores(cohort), _targets(model, cohort)
+    scores, matched = model.scores(cohort), targets_of(model, cohort, same_target=same_target)
+    targets = matched.values
     person = codes(cohort.people or cohort.subjects)
     same_data = np.isin(person, person[model.training.same_data(cohort)])
     same_id = (
         np.isin(person, person[model.training.same_id(cohort)]) & ~same_data & (not ids_are_new)
     )
-    problems = list(_cautions(model, cohort, targets))
+    problems = list(filter(None, [matched.question, *_cautions(model, cohort)]))
     for seen, what, fix in (
         (same_data, "were in training, by their values", ""),
         (
@@ -91,7 +86,7 @@ def predict(model: Model, cohort: Cohort, *, ids_are_new: bool = False) -> Resul
             )
 
     table = {"subject": cohort.subjects, **predicted(scores, model.classes)}
-    table |= {"label": cohort.labels} if cohort.labels else {}
+    table |= _label_columns(model, cohort, targets)
     tables = {"predictions": table | {"in_training": (same_data | same_id).tolist()}}
     rows = np.flatnonzero(~(np.isnan(targets) | same_data | same_id))
     summary: dict[str, Any] = {
@@ -106,7 +101,7 @@ def predict(model: Model, cohort: Cohort, *, ids_are_new: bool = False) -> Resul
         "problems": [asdict(problem) for problem in problems],
     }
     words = f"Predicted {counted(len(scores), 'subject')}."
-    why = "A validation needs new subjects with at least two different labels."
+    why = str(matched.question or "A validation needs new subjects with two different labels.")
     summary["verdict"] = {"above_chance": False, "headline": words, "details": [why]}
     if np.unique(targets[rows]).size > 1:
         sites = cohort.take(rows.tolist()).sites
@@ -130,8 +125,8 @@ def predict(model: Model, cohort: Cohort, *, ids_are_new: bool = False) -> Resul
 class PredictionPlan:
     """Lets the server's queue carry a prediction as it does a run. The reduction does it all."""
 
-    def __init__(self, model: Model, cohort: Cohort, ids_are_new: bool) -> None:
-        self._predict = partial(predict, model, cohort, ids_are_new=ids_are_new)
+    def __init__(self, model: Model, cohort: Cohort, **options: bool) -> None:
+        self._predict = partial(predict, model, cohort, **options)
 
     def next_stage(self, results: Results) -> Stage:
         return Stage([])

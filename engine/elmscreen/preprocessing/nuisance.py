@@ -50,5 +50,11 @@ class Nuisance:
     def none(cls, n_rows: int) -> Self:
         return cls(np.full(n_rows, UNSEEN), 0, np.empty((n_rows, 0)))
 
+    @property
+    def site_indicators(self) -> Array:
+        """(rows, sites)"""
+        indicators: Array = self.site[:, None] == np.arange(self.n_sites)
+        return indicators.astype(float)
+
     def __getitem__(self, rows: Array) -> Self:
         return replace(self, site=self.site[rows], design=self.design[rows])

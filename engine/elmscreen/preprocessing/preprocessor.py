@@ -1,12 +1,13 @@
 """Imputation, removal of site and covariate effects, and scaling, all fitted on training rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from elmscreen.arrays import Array
+from elmscreen.arrays import Array, Arrays
 from elmscreen.preprocessing import combat
+from elmscreen.preprocessing.curves import Curves
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
 
 Scaling: TypeAlias = Literal["standard", "range", "none"]
@@ -60,12 +61,12 @@ def _harmonise(residuals: Array, nuisance: Nuisance, shift: Array, stretch: Arra
     pooled = np.sqrt(_observed_mean(squares))
     varies = pooled > _CONSTANT * np.abs(shift).max(axis=0)
     for site in range(nuisance.n_sites):
-        own = squares[nuisance.site == site]
-        n = np.count_nonzero(~np.isnan(own), axis=0)
+        here = squares[nuisance.site == site]
+        n = np.count_nonzero(~np.isnan(here), axis=0)
         used = varies & (n >= combat.FEWEST_SUBJECTS)
         if used.sum() > 1:
             n, unit = n[used], pooled[used]
-            variance = np.nansum(own[:, used], axis=0) / (n - 1) / unit**2
+            variance = np.nansum(here[:, used], axis=0) / (n - 1) / unit**2
             location, scale = combat.shrink(n, shift[site, used] / unit, variance)
             shift[site, used] = location * unit
             stretch[site, used] = np.where(scale > _CONSTANT, scale, 1) ** -0.5
@@ -77,13 +78,14 @@ class Preprocessor:
 
     mean: Array
     slopes: Array
-    """(covariate columns, features)"""
+    """(covariate columns and their curved terms, features)"""
     shift: Array
     """(sites + 1, features), as is ``stretch``. The last row leaves an unseen site as it is."""
     stretch: Array
     gain: Array
     offset: Array
     design_mean: Array
+    curves: Curves
 
     @classmethod
     def fit(
@@ -94,11 +96,21 @@ class Preprocessor:
         scaling: Scaling,
         harmonise: bool = False,
         reference: Array | slice = slice(None),
+        target: Array | None = None,
     ) -> Self:
-        """The covariates' slopes come from the ``reference`` rows. ``harmonise`` is ComBat."""
+        """The covariates' effects come from the ``reference`` rows. ``harmonise`` is ComBat.
+
+        ``target`` (rows, outputs) only helps to tell which curves the covariates need.
+        """
         nuisance = Nuisance.none(len(X)) if nuisance is None else nuisance
+        rows, curves = np.arange(len(X))[reference], Curves()
+        if nuisance.design.size:
+            known = nuisance.site_indicators
+            known = known if target is None else np.hstack([known, target])
+            curves = Curves.fit(X[reference], nuisance.design[rows], known[rows])
+        nuisance = replace(nuisance, design=curves.expand(nuisance.design))
         mean, design_mean = _observed_mean(X), _observed_mean(nuisance.design)
-        slopes = _slopes(X[reference], nuisance[np.arange(len(X))[reference]])
+        slopes = _slopes(X[reference], nuisance[rows])
         residuals = X - mean
         if slopes.size:
             residuals -= _centred(nuisance.design, design_mean) @ slopes
@@ -106,7 +118,7 @@ class Preprocessor:
         stretch = np.ones_like(shift)
         if harmonise:
             _harmonise(residuals, nuisance, shift, stretch)
-        fitted = cls(mean, slopes, shift, stretch, np.ones_like(mean), mean, design_mean)
+        fitted = cls(mean, slopes, shift, stretch, np.ones_like(mean), mean, design_mean, curves)
         if scaling == "none":
             return fitted
         values = fitted._without_sites(residuals, nuisance)
@@ -127,7 +139,7 @@ class Preprocessor:
         nuisance = Nuisance.none(len(X)) if nuisance is None else nuisance
         values = X - self.mean
         if self.slopes.size:
-            values -= _centred(nuisance.design, self.design_mean) @ self.slopes
+            values -= _centred(self.curves.expand(nuisance.design), self.design_mean) @ self.slopes
         values = self._without_sites(values, nuisance)
         values *= self.gain
         values += self.offset
@@ -138,6 +150,17 @@ class Preprocessor:
         kept = {
             name: value[..., features]
             for name, value in vars(self).items()
-            if name != "design_mean"
+            if name not in ("design_mean", "curves")
         }
         return replace(self, **kept | {name: kept[name] * gains for name in ("gain", "offset")})
+
+    def to_arrays(self) -> dict[str, Array]:
+        arrays = dict(vars(self))
+        curves = vars(arrays.pop("curves"))
+        return arrays | {f"curve_{name}": array for name, array in curves.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        curves = Curves(arrays["curve_terms"], arrays["curve_quantiles"])
+        plain = {item.name: arrays[item.name] for item in fields(cls) if item.name != "curves"}
+        return cls(**plain, curves=curves)

@@ -7,6 +7,7 @@ import numpy as np
 
 from elmscreen.data.cohort import Cohort
 from elmscreen.reporting.figures.groups import group_mean_figures
+from elmscreen.rounding import percent
 from elmscreen.running.result import table_of
 
 
@@ -51,7 +52,7 @@ def _balance(cohort: Cohort, members: dict[str, Any]) -> list[dict[str, Any]]:
         for level, _ in sorted(Counter(filter(None, values or [])).most_common(50)):
             has = np.array([value == level for value in values or []])
             shares = [float(has[own].mean()) for own in members.values()]
-            cells = [f"{has[own].sum():,} ({has[own].mean():.0%})" for own in members.values()]
+            cells = [f"{has[own].sum():,} ({percent(has[own].mean())})" for own in members.values()]
             # Cohen's h, which is on the scale of the standardised difference in age.
             gap = float(np.ptp(2 * np.arcsin(np.sqrt(shares))))
             rows.append({"what": f"{title}: {level}", "cells": cells, "gap": gap})

@@ -51,6 +51,7 @@ class Sample:
     train: Array
     subjects: Subjects
     test: Array
+    test_offsets: Array
 
 
 def batches(numbers: Sequence[int], cost: float, most: int = 1000) -> Iterator[tuple[int, int]]:
@@ -78,7 +79,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
         self._last_sample: Sample | None = None
 
     def splits_of(self, study: Study) -> list[Split]:
-        return [Split(np.arange(len(study.subjects)), np.arange(0)), *study.folds]
+        return [study.everyone, *study.folds]
 
     @abstractmethod
     def screen(self, sample: Sample, on_progress: OnProgress) -> Selection:
@@ -201,7 +202,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
 
     def sample_of(self, study: Study, X: Array, split: Split, s: int) -> Sample:
         train, test = study.prepare(X, split, self.settings.scaling)
-        return Sample(s, train, study.training(split), test)
+        return Sample(s, train, study.training(split), test, study.test_offsets(split))
 
     def sample(self, results: Results, s: int) -> Sample:
         """The last one is kept, since a screening's units come one after another."""
@@ -222,7 +223,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
     def _scores(self, sample: Sample, train: Array, test: Array) -> Array:
         train, test = place(train, self.design.device), place(test, self.design.device)
         network = self._network(train, sample.subjects, sample.number)
-        return sample.subjects.scores(network.outputs(test))
+        return sample.subjects.scores(network.outputs(test) + sample.test_offsets)
 
     def _fold(self, s: int, results: Results, on_progress: OnProgress) -> Arrays:
         study, split, X = self.study, self.splits[s], self.features(results, s)
@@ -247,7 +248,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
 
     def _model(self, results: Results) -> Arrays:
         study, selection, X = self.study, self.selection(results, 0), self.features(results, 0)
-        everyone = Split(np.arange(len(X)), np.arange(0))
+        everyone = study.everyone
         fitted = study.preprocessor(X, everyone.train, self.settings.scaling)
         X, kept = fitted.transform(X, study.nuisance), np.flatnonzero(selection.selected)
         model = Model.of(
@@ -256,6 +257,7 @@ class HeldOutPlan(ABC, Generic[S, C]):
             results.get("tangent/0", {}).get("whitening", np.empty((0, 0))),
             fitted.keep(kept, selection.gains_of(kept)),
             self._network(selection.inputs(X), study.training(everyone), 0),
+            study.site_offsets(everyone),
         )
         return {
             "npz": np.frombuffer(pack(model.to_arrays()), np.uint8),

@@ -74,6 +74,8 @@ class RunSpec:
         return own, _laid_over(method.design, self.settings)
 
     def plan(self, cohort: "Cohort") -> "Plan":
+        if problems := cohort.obstacles():
+            raise InputError(*problems)
         module, _, name = METHODS[self.method].plan.rpartition(".")
         plan: Plan = getattr(import_module(module), name)(
             cohort, *self._parts(), self.seed, self.preset
@@ -196,7 +198,13 @@ def _fitted_to(description: Mapping[str, Any], design: Design) -> Design:
 
 
 def class_problems(description: Mapping[str, Any], n_folds: int = 2) -> list[Problem]:
-    """What about the labels stands in the way of a run."""
+    """What about the labels, sites and covariates stands in the way of a run."""
+    # A cohort that was read before 0.3.0 has none listed; `RunSpec.plan` finds them.
+    obstacles = description.get("obstacles", [])
+    return _too_few(description, n_folds) + list(map(Problem.from_json, obstacles))
+
+
+def _too_few(description: Mapping[str, Any], n_folds: int) -> list[Problem]:
     if description["continuous"]:
         needed = max(n_folds, FEWEST_SCORED_PEOPLE)
         if description["n_labelled_people"] >= needed and description["n_values"] > 1:

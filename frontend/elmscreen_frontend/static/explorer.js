@@ -4,7 +4,7 @@ import { attempt, call } from "./api.js";
 import { plots, redraw } from "./plots.js";
 import { bytesOf } from "./save.js";
 import { FORMATS, fillTable, onSort } from "./tables.js";
-import { VIEWS } from "./views.js";
+import { VIEWS, short } from "./views.js";
 
 function explore(root) {
   const data = JSON.parse(root.querySelector(":scope > script").textContent);
@@ -33,6 +33,10 @@ function explore(root) {
     return key === "direction" ? data.directions[columns.direction[own]] : columns[key]?.[own];
   }
 
+  const regionSizes = data.regions.map(() => 0);
+  for (const ends of [a, b]) for (const region of ends) if (region >= 0) regionSizes[region] += 1;
+
+  // A region's weight is the mean over all its features, of which those not shown count as 0.
   function regionSums() {
     const sums = data.regions.map((region) => ({ ...region, name: region.region, count: 0, weight: 0 }));
     for (const own of scene.shown) {
@@ -40,6 +44,7 @@ function explore(root) {
         if (sum) [sum.count, sum.weight] = [sum.count + 1, sum.weight + scene.weightOf(own)];
       }
     }
+    for (const sum of sums) sum.weight = short(sum.weight / (regionSizes[sum.index] || 1));
     return sums.filter((sum) => sum.count).sort((first, second) => second.weight - first.weight);
   }
 

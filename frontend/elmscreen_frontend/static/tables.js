@@ -5,9 +5,9 @@ import { element } from "./api.js";
 const MOST_ROWS = 200;
 const FALLING_FIRST = ["weight", "count", "selection_frequency", "effect_size"];
 
-const pValue = (p) => (p < 1e-4 ? "< 0.0001" : `${Number(p.toPrecision(2))}`);
+const pValue = (p) => (p < 1e-4 ? "< 0.0001" : `${Number(p.toPrecision(p > 0.05 && p < 0.051 ? 4 : 2))}`);
 export const FORMATS = {
-  selection_frequency: (share) => `${Math.round(100 * share)}%`,
+  selection_frequency: (share) => `${share > 0 && share < 1 ? Math.min(99, Math.ceil(100 * share - 0.5) || 1) : 100 * share}%`,
   effect_size: (size) => size.toFixed(2).replace("-", "−"),
   p_fwer: pValue,
   p_fdr: pValue,

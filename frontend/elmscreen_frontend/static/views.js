@@ -8,6 +8,7 @@ const MOST_BARS = 20;
 const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const withRole = (figure, role) => figure.data.filter((trace) => trace.meta?.role === role);
 const band = (weight, top, n) => Math.max(0, Math.min(n - 1, Math.ceil((n * weight) / top) - 1));
+export const short = (value) => Number(value.toPrecision(3));
 const zeros = (rows, columns) => rows.map(() => Array(columns.length).fill(null));
 
 function setPoints(trace, points) {
@@ -40,13 +41,20 @@ function matrix({ data: [trace], layout }, scene) {
 function lobes({ data: [trace], layout: { meta } }, scene) {
   const byMeasure = meta.measures.length > 0;
   const row = (region) => meta.lobes.indexOf(scene.regions[region].lobe || "Other");
-  trace.z = zeros(meta.lobes, byMeasure ? meta.measures : meta.lobes);
-  for (const feature of byMeasure ? scene.shown.filter((own) => scene.a[own] >= 0) : scene.edges) {
-    const [a, b] = [row(scene.a[feature]), byMeasure ? meta.measures.indexOf(scene.measureOf(feature)) : row(scene.b[feature])];
-    if (b < 0) continue;
-    trace.z[a][b] += scene.weightOf(feature);
-    if (!byMeasure) trace.z[b][a] = trace.z[a][b];
-  }
+  const sums = (features, valueOf) => {
+    const cells = zeros(meta.lobes, byMeasure ? meta.measures : meta.lobes);
+    for (const feature of features) {
+      if ((byMeasure ? scene.a : scene.b)[feature] < 0) continue;
+      const a = row(scene.a[feature]);
+      const b = byMeasure ? meta.measures.indexOf(scene.measureOf(feature)) : row(scene.b[feature]);
+      if (b < 0) continue;
+      cells[a][b] += valueOf(feature);
+      if (!byMeasure) cells[b][a] = cells[a][b];
+    }
+    return cells;
+  };
+  const sizes = sums(scene.all, () => 1);
+  trace.z = sums(scene.shown, scene.weightOf).map((cells, a) => cells.map((sum, b) => (sum === null ? null : short(sum / sizes[a][b]))));
 }
 
 function bars({ data: [trace], layout }, scene) {
@@ -98,7 +106,7 @@ function network(figure, scene) {
   const heaviest = scene.regionSums[0]?.weight || 1;
   const all = places.flatMap((place) => Object.entries(place).map(([region, point]) => [Number(region), point]));
   setPoints(nodes, all.map(([, point]) => point));
-  nodes.text = all.map(([region]) => `${plain(scene.regions[region].region)}<br>weight ${sums.get(region) ?? 0}`);
+  nodes.text = all.map(([region]) => `${plain(scene.regions[region].region)}<br>mean weight ${sums.get(region) ?? 0}`);
   nodes.customdata = all.map(([region]) => `r${region}`);
   nodes.marker.size = all.map(([region]) => scale * (2.5 + 9 * Math.sqrt((sums.get(region) ?? 0) / heaviest)));
 }

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmscreen.arrays import Array
-from elmscreen.data.subjects import Subjects, decide
+from elmscreen.data.subjects import MOST_CODES, Subjects, decide
 from elmscreen.learners.elm.network import Network
 from elmscreen.learners.elm.settings import ElmSettings
 
@@ -23,9 +23,14 @@ def seed_of(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def subjects_of(y: Array, groups: Any = None) -> Subjects:
-    """Numbers that are not all whole are a continuous target."""
-    continuous = type_of_target(y) == "continuous"
+def is_score(y: Array) -> bool:
+    """Numbers that are not all whole, or more different ones than groups would have."""
+    if type_of_target(y) == "continuous":
+        return True
+    return y.dtype.kind in "iuf" and np.unique(y).size > MOST_CODES
+
+
+def subjects_of(y: Array, groups: Any = None, *, continuous: bool = False) -> Subjects:
     if not continuous:
         check_classification_targets(y)
     if groups is not None and len(groups) != len(y):
@@ -96,8 +101,12 @@ class ELMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if (value := getattr(self, name)) is not None:
                 check_scalar(value, name, Real, min_val=0)
         X, y = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(y)
         subjects = subjects_of(y, groups)
+        if is_score(y) and not (y.min() in (0, 1) and np.ptp(y) + 1 == subjects.n_classes):
+            raise ValueError(
+                f"y holds {subjects.n_classes} different numbers, so it looks like a score. "
+                "If they are classes, give them as text, or number them from 0."
+            )
         settings = ElmSettings(
             self.n_hidden, self.weight_spread, self.ridge, self.balanced, self.direct_links
         )

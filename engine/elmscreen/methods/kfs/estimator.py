@@ -21,6 +21,8 @@ class KFSELM(Selector):
     Parameters
     ----------
     preset : {"default", "paper"}, default="default"
+    target : {"auto", "groups", "continuous"}, default="auto"
+        With "auto", ``y`` is a score if it has fractions or more than 10 different numbers.
     n_rounds, n_hidden, n_candidates, candidates_per_layer, block_size, focus_steps : int or None
         None takes the preset's value. A given ``n_rounds`` is exact.
     direct_links : bool, default=False
@@ -53,6 +55,7 @@ class KFSELM(Selector):
         self,
         *,
         preset: str = "default",
+        target: str = "auto",
         n_rounds: int | None = None,
         n_hidden: int | None = None,
         n_candidates: int | None = None,
@@ -65,6 +68,7 @@ class KFSELM(Selector):
         random_state: Any = None,
     ) -> None:
         self.preset = preset
+        self.target = target
         self.n_rounds = n_rounds
         self.n_hidden = n_hidden
         self.n_candidates = n_candidates

@@ -115,12 +115,13 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
         focus = results[f"focus/{s}"]
         return select(masks, focus["gains"], focus["separations"], self.settings, self.seed)
 
-    def _thresholds(self, results: Results) -> list[int]:
-        return tables.thresholds(self.selection(results, 0).weights, every=self.preset == "paper")
+    def _thresholds(self, selection: Selection) -> list[int]:
+        return tables.thresholds(selection.weights, self.settings.n_rounds)
 
     def _rounds(self, s: int, numbers: range, results: Results, on_progress: OnProgress) -> Arrays:
         sample, focus = self.sample(results, s), results[f"focus/{s}"]["gains"]
         screening, tested = self._screening(sample), self.study.subjects[self.splits[s].test]
+        tested = tested.lowered(sample.test_offsets[:, 0])
         rows = []
         for number, done in zip(
             numbers, screening.rounds(focus, numbers, on_progress), strict=True
@@ -155,15 +156,15 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
     def fold_extras(
         self, sample: Sample, headline: Array, results: Results, on_progress: OnProgress
     ) -> Arrays:
-        """Scores (test rows, feature sets, classes), by this fold's own weights."""
+        """Scores (feature sets, test rows, classes), by this fold's own weights."""
         selection = self.selection(results, sample.number)
-        feature_sets = tables.feature_sets(selection, self._thresholds(results))
+        feature_sets = tables.feature_sets(selection, self._thresholds(selection))
         scores = []
         for index, kept in enumerate(feature_sets):
             on_progress(index / len(feature_sets))
-            same = np.array_equal(kept, selection.selected)
+            same = kept is selection.selected
             scores.append(headline if same else self.test_scores(sample, selection, kept))
-        return {"by_weight": np.stack(scores, axis=1), "n_features": np.sum(feature_sets, axis=1)}
+        return {"by_weight": np.stack(scores), "n_features": np.sum(feature_sets, axis=1)}
 
     def _protocol(self, results: Results, on_progress: OnProgress) -> Arrays:
         """As in the paper, sites and covariates are not corrected for."""
@@ -171,7 +172,7 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
         rows = study.subjects.sample(protocol.MOST_PEOPLE, stream(self.seed, Purpose.PROTOCOL, 0))
         X, subjects = self.features(results, 0)[rows], study.subjects[rows].pooled()
         X = Preprocessor.fit(X, scaling=self.settings.scaling).transform(X)
-        feature_sets = tables.feature_sets(selection, self._thresholds(results))
+        feature_sets = tables.feature_sets(selection, self._thresholds(selection))
         figures = []
         for index, kept in enumerate(feature_sets):
             on_progress(index / len(feature_sets))
@@ -186,11 +187,15 @@ class KfsPlan(HeldOutPlan[KfsSettings, KfsCosts]):
     def own_results(self, results: Results) -> tuple[dict[str, Any], dict[str, Table]]:
         subjects, optimistic = self.study.subjects, results["protocol"]
         rounds = [_joined(results, "rounds", s) for s in range(len(self.splits))]
+        selection = self.selection(results, 0)
+        levels = self._thresholds(selection)
+        folds = [results[f"fold/{s}"] for s in range(1, len(self.splits))]
+        scores = [tables.at_levels(fold["by_weight"], len(levels)).swapaxes(0, 1) for fold in folds]
         thresholds = tables.threshold_table(
-            self.selection(results, 0),
-            self._thresholds(results),
-            subjects.correctness(np.moveaxis(self.gathered(results, "by_weight"), 2, 0)),
-            np.mean([results[f"fold/{s}"]["n_features"] for s in range(1, len(self.splits))], 0),
+            selection,
+            levels,
+            subjects.correctness(np.moveaxis(self.study.gather(scores), 2, 0)),
+            np.mean([tables.at_levels(fold["n_features"], len(levels)) for fold in folds], axis=0),
             optimistic,
             subjects,
         )

@@ -15,29 +15,34 @@ from elmscreen.running.result import Table, rows_of, table_of
 SELECTED = -1
 """A place in the list that `feature_sets` returns."""
 
-_N_THRESHOLDS = 15
+_EVERY_LEVEL_UP_TO = 20
+_SHARES = (0, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
 _ACCURACIES = [
     f"{who}_{when}" for when in ("before", "after") for who in ("training", "validation", "test")
 ]
 _COUNTS = ["n_candidates", "n_inputs", "n_hidden"]
 
 
-def thresholds(weights: Array, *, every: bool) -> list[int]:
-    """From 0 to the top weight: all, or about 15 whose feature counts are even on a log scale."""
-    if every or weights.max() <= _N_THRESHOLDS:
-        return list(range(weights.max() + 1))
-    counts = np.geomspace(1, weights.size, _N_THRESHOLDS + 1)[:-1].round().astype(int)
-    chosen = set(np.sort(weights)[::-1][counts - 1].tolist())
-    return [0, *sorted(chosen - {int(weights.min())})]
+def thresholds(weights: Array, n_rounds: int | None) -> list[int]:
+    """From 0 to the top weight: every level, or fixed shares of a fixed number of rounds.
+
+    The levels do not depend on the weights, which only end the list.
+    """
+    levels = range(weights.max() + 1)
+    if n_rounds is None or n_rounds <= _EVERY_LEVEL_UP_TO:
+        return list(levels)
+    return sorted({1, *(round(share * n_rounds) for share in _SHARES)} & {*levels})
 
 
 def feature_sets(selection: Selection, levels: Sequence[int]) -> list[Array]:
-    """The features at or above each weight, then the selected ones.
+    """The features at or above each weight, then the selected ones."""
+    return [*(selection.weights >= level for level in levels), selection.selected]
 
-    A fold whose weights end below a level uses its top weight there.
-    """
-    weights = selection.weights
-    return [*(weights >= min(level, weights.max()) for level in levels), selection.selected]
+
+def at_levels(by_level: Array, n_levels: int) -> Array:
+    """Along a fold's `feature_sets`. One whose weights end below a level uses its top level."""
+    places: Array = by_level[[*np.minimum(np.arange(n_levels), len(by_level) - 2), SELECTED]]
+    return places
 
 
 def threshold_table(

@@ -17,6 +17,8 @@ class FScoreSFS(Selector):
     Parameters
     ----------
     preset : {"default", "paper"}, default="default"
+    target : {"auto", "groups", "continuous"}, default="auto"
+        With "auto", ``y`` is a score if it has fractions or more than 10 different numbers.
     n_candidates, n_hidden, n_rounds : int or None
         None takes the preset's value.
     random_state : int, RandomState or None, default=None
@@ -43,12 +45,14 @@ class FScoreSFS(Selector):
         self,
         *,
         preset: str = "default",
+        target: str = "auto",
         n_candidates: int | None = None,
         n_hidden: int | None = None,
         n_rounds: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.preset = preset
+        self.target = target
         self.n_candidates = n_candidates
         self.n_hidden = n_hidden
         self.n_rounds = n_rounds

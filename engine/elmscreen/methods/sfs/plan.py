@@ -15,6 +15,7 @@ import numpy as np
 from elmscreen.arrays import Array, Arrays
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.compute.units import OnProgress, Results, Stage, Unit, part_of
+from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.metrics import held_out_figures, roc_curve, skill
 from elmscreen.evaluation.significance import p_value
 from elmscreen.evaluation.study import Split
@@ -131,6 +132,12 @@ class SfsPlan(HeldOutPlan[SfsSettings, SfsCosts]):
             return {}
         return {kind: self.study.gather([results[key][kind] for key in keys]) for kind in KINDS}
 
+    @cached_property
+    def _paper_subjects(self) -> Subjects:
+        """Site means leave the paper's features too, so they leave its scores."""
+        study = self.study
+        return study.subjects.centred_within_sites() if study.sites else study.subjects
+
     def _paper_features(self, results: Results) -> Array:
         return self.study.prepare(self.features(results, 0), self.splits[0], "range")[0]
 
@@ -142,7 +149,7 @@ class SfsPlan(HeldOutPlan[SfsSettings, SfsCosts]):
         settings = replace(
             self.settings if self.preset == "paper" else PRESETS["paper"], balanced=False
         )
-        X, subjects = self._paper_features(results), self.study.subjects
+        X, subjects = self._paper_features(results), self._paper_subjects
         layer = search.search_layer(X.shape[1], settings, stream(self.seed, Purpose.ROUND, 0, 0))
         path = search.forward_path(X, subjects, layer, settings, partial(on_progress, 0))
         elm, chosen, ranking = (
@@ -203,7 +210,7 @@ class SfsPlan(HeldOutPlan[SfsSettings, SfsCosts]):
 
     def own_results(self, results: Results) -> tuple[dict[str, Any], dict[str, Table]]:
         study, paper, selection = self.study, results["paper"], self.selection(results, 0)
-        subjects, names = study.subjects, study.cohort.features
+        subjects, names = self._paper_subjects, study.cohort.features
         svms = {
             n: v for key in results if key.startswith("paper_svm/") for n, v in results[key].items()
         }
@@ -223,9 +230,11 @@ class SfsPlan(HeldOutPlan[SfsSettings, SfsCosts]):
         summary |= {"n_selected": int(paper["size"]), "p_value": p_value(paper["null"], observed)}
         summary |= {"n_candidates": paper["steps"].size, "n_permutations": paper["null"].size}
 
-        by_size = subjects.correctness(np.moveaxis(self.gathered(results, "by_sample_size"), 2, 0))
+        by_size = study.subjects.correctness(
+            np.moveaxis(self.gathered(results, "by_sample_size"), 2, 0)
+        )
         held_out = dict(
-            zip(self._held_out_sizes, (skill(own, subjects) for own in by_size), strict=True)
+            zip(self._held_out_sizes, (skill(own, study.subjects) for own in by_size), strict=True)
         )
         found = {
             "features": {"f_score": selection.evidence.tolist()},

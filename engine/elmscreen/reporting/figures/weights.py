@@ -78,14 +78,14 @@ def heatmap(regions: Regions) -> Figure:
 
 
 def lobe_summary(lobes: list[str], measures: list[str]) -> Figure:
-    """Lobe by lobe or, with ``measures``, lobe by measure."""
+    """Lobe by lobe or, with ``measures``, lobe by measure: means over each cell's features."""
     figure = matrix_figure(
         lobes,
         [],
-        "summed weight",
+        "mean weight",
         colorscale=WEIGHT_SCALE,
         zmin=0,
-        texttemplate="%{z}",
+        texttemplate="%{z:.2~r}",
         xgap=2,
         ygap=2,
     )
@@ -112,7 +112,10 @@ def bars(of: str) -> Figure:
     return figure_of(
         [trace],
         meta={"view": "bars", "of": of},
-        xaxis={"title": {"text": "Weight"}, "automargin": True},
+        xaxis={
+            "title": {"text": "Weight" if of == "features" else "Mean weight of its features"},
+            "automargin": True,
+        },
         yaxis={
             "type": "category",
             "autorange": "reversed",

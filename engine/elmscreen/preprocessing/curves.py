@@ -1,0 +1,101 @@
+"""Curved terms of the covariates, such as age squared, where the features show a need for them.
+
+Each term costs a degree of freedom, which a small cohort cannot spare. So one is taken only if the
+features follow it more than they follow any of many random directions.
+"""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from elmscreen.arrays import Array
+
+_QUANTILES = np.linspace(0, 1, 9)
+_N_POWERS, _N_WAVES = 2, 6
+_N_DIRECTIONS = 200
+_ROWS_FOR_A_TERM = 5
+_ROUNDING = 1e-8
+
+
+def _term(values: Array, shape: int, quantiles: Array) -> Array:
+    """The square, the cube, or a cosine of the rank. Beyond the training range each is flat."""
+    if shape < _N_POWERS:
+        scaled: Array = np.interp(values, quantiles[[0, -1]], [-1, 1])
+        return scaled ** (shape + 2)
+    wave: Array = np.cos(np.pi * (shape - _N_POWERS + 1) * np.interp(values, quantiles, _QUANTILES))
+    return wave
+
+
+def _span(columns: Array) -> Array:
+    """An orthonormal basis."""
+    vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, sizes > _ROUNDING * sizes.max(initial=0)]
+
+
+def _unit(columns: Array, basis: Array) -> Array:
+    """What the basis leaves of each column, at length 1; 0 if that is only rounding error."""
+    rest = columns - basis @ (basis.T @ columns)
+    length = np.linalg.norm(rest, axis=0)
+    length[length <= _ROUNDING * np.linalg.norm(columns, axis=0)] = np.inf
+    unit: Array = rest / length
+    return unit
+
+
+def _centred(columns: Array) -> Array:
+    """A missing value becomes 0."""
+    observed = ~np.isnan(columns)
+    mean = columns.sum(axis=0, where=observed) / np.maximum(observed.sum(axis=0), 1)
+    return np.where(observed, columns - mean, 0)
+
+
+@dataclass(frozen=True)
+class Curves:
+    terms: Array = field(default_factory=lambda: np.empty((0, 2), int))
+    """(terms, 2): a column of the design, and a shape."""
+    quantiles: Array = field(default_factory=lambda: np.empty((0, _QUANTILES.size)))
+    """Of each term's column, among the training rows."""
+
+    @classmethod
+    def _candidates(cls, design: Array) -> Self:
+        terms, quantiles = [], []
+        for column, values in enumerate(design.T):
+            observed = values[~np.isnan(values)]
+            for shape in range(min(_N_POWERS + _N_WAVES, np.unique(observed).size - 2)):
+                terms.append((column, shape))
+                quantiles.append(np.quantile(observed, _QUANTILES))
+        return cls(np.array(terms), np.array(quantiles)) if terms else cls()
+
+    @classmethod
+    def fit(cls, X: Array, design: Array, known: Array) -> Self:
+        """The terms that ``X`` follows beyond the ``design`` and the ``known`` columns.
+
+        Those hold the sites and the target, so that a difference between groups is not mistaken
+        for a curve. A term counts if it stands out in all features together, or in any one.
+        """
+        candidates = cls._candidates(design)
+        if not (n_terms := len(candidates.terms)):
+            return candidates
+        constant = np.ones((len(X), 1))
+        straight = _unit(_centred(np.hstack([design, known])), constant[:, :0])
+        basis = _span(np.hstack([constant, straight]))
+        random = np.random.default_rng(0).normal(size=(len(X), _N_DIRECTIONS))
+        directions = np.hstack([_centred(candidates.expand(design)[:, -n_terms:]), random])
+        X, chosen = _centred(X), list[int]()
+        while len(X) - basis.shape[1] > _ROWS_FOR_A_TERM * (len(chosen) + 1):
+            tried = _unit(directions, basis)
+            shares = np.square(tried.T.astype(np.float32) @ _unit(X, basis).astype(np.float32))
+            strengths = np.array([shares.sum(axis=1), shares.max(axis=1)])
+            by_chance = strengths[:, n_terms:].max(axis=1, keepdims=True)
+            excess = (strengths[:, :n_terms] / (by_chance + _ROUNDING)).max(axis=0)
+            if excess.max() <= 1:
+                break
+            chosen.append(int(excess.argmax()))
+            basis = np.hstack([basis, tried[:, chosen[-1:]]])
+        return cls(candidates.terms[chosen], candidates.quantiles[chosen])
+
+    def expand(self, design: Array) -> Array:
+        """The design, then a column for each term. A missing value stays missing."""
+        terms = zip(self.terms, self.quantiles, strict=True)
+        curved = [_term(design[:, column], shape, knots) for (column, shape), knots in terms]
+        return np.column_stack([design, *curved])
