@@ -1,0 +1,1 @@
+"""Tests of what differs: features, components, networks, regions and pairs."""

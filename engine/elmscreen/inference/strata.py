@@ -1,0 +1,138 @@
+"""Repeated scans as uncorrelated rows: each person's mean, and contrasts within a person."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, sparse
+
+from elmscreen.arrays import Array
+from elmscreen.data.subjects import Subjects, codes
+from elmscreen.inference.regression import basis_of, chunks, dots, ratio, residuals
+
+_SCORE_BANDS = 4
+
+
+def nuisance_columns(subjects: Subjects, covariates: Array) -> Array:
+    """(subjects, columns): each site's indicator, and the covariates on a like scale."""
+    sites = np.eye(subjects.site.max() + 1)[subjects.site]
+    varying = residuals(covariates.T, basis_of(sites))
+    return np.hstack([sites, ratio(varying.T, np.abs(varying).max(axis=1))])
+
+
+def label_columns(subjects: Subjects, positive: int) -> Array:
+    """(subjects, columns): the score, the positive class's indicator, or each class's."""
+    if subjects.value is not None:
+        centred = subjects.value - subjects.value.mean()
+        return ratio(centred, centred.std())[:, None]
+    indicators: Array = np.eye(subjects.n_classes)[subjects.y]
+    return indicators[:, [positive]] if subjects.n_classes == 2 else indicators
+
+
+def members(group: Array) -> list[Array]:
+    """The rows of each group, as one (groups, size) array for each size."""
+    order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    return [
+        order[sizes[group[order]] == size].reshape(-1, size) for size in np.unique(sizes[sizes > 0])
+    ]
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """Rows that share one kind of error."""
+
+    weights: sparse.csr_array
+    """(rows, scans): how each row is made."""
+    within: bool
+    person: Array
+    block: Array
+    """For each row, the site or the person within which labels are exchanged."""
+    band: Array
+    """For each row, a class or a band of the score. Bands may differ in spread."""
+    nuisance: Array
+    """(scans, columns), as is ``labels``."""
+    labels: Array
+
+    def rows(self, values: Array) -> Array:
+        """(features, rows) from (features, scans). A mean is of the scans that have a value."""
+        if self.weights.shape[0] == self.weights.shape[1]:
+            return values[:, self.weights.indices]
+        if self.within:
+            return np.asarray(values @ self.weights.T)
+        observed = np.isfinite(values)
+        share = observed @ self.weights.T
+        means: Array = np.where(observed, values, 0) @ self.weights.T
+        return means / np.where(share > 0, share, np.nan)
+
+    @cached_property
+    def basis(self) -> Array:
+        return basis_of(self.weights @ self.nuisance)
+
+    @cached_property
+    def label(self) -> Array:
+        """(columns, rows): what the nuisance leaves of the label."""
+        return residuals((self.weights @ self.labels).T, self.basis)
+
+    @property
+    def df(self) -> int:
+        return len(self.basis) - int(self.basis.shape[1])
+
+    def permuted(self, label: Array, n_draws: int, rng: np.random.Generator) -> Array:
+        """(draws, columns, rows) from (columns, rows)."""
+        group = self.block
+        if self.within:
+            label = label @ self.weights
+            # Scans that take no part make one more block, of zeros.
+            group = np.full(label.shape[1], self.block.max() + 1)
+            rows, scans = self.weights.nonzero()
+            group[scans] = self.block[rows]
+        drawn = np.empty((n_draws, *label.shape), np.float32)
+        for places in members(group):
+            donors = rng.permuted(np.broadcast_to(places, (n_draws, *places.shape)), axis=-1)
+            for column, values in enumerate(label):
+                drawn[:, column, places] = values[donors]
+        if self.within:
+            contrasts = drawn.reshape(-1, group.size) @ self.weights.T
+            drawn = contrasts.reshape(n_draws, len(label), -1).astype(np.float32)
+        return drawn
+
+    def spreads(self, values: Array) -> Array:
+        """Each feature's residual standard deviation."""
+        left = (residuals(self.rows(values[part]), self.basis) for part in chunks(*values.shape))
+        spreads: Array = np.sqrt(np.concatenate([dots(part, part) for part in left]) / self.df)
+        return spreads
+
+
+def _between(subjects: Subjects, nuisance: Array, labels: Array) -> Stratum:
+    person, first = subjects.person, subjects.first_rows
+    weights = sparse.csr_array((1 / np.bincount(person)[person], (person, np.arange(person.size))))
+    band = subjects.y[first]
+    if subjects.value is not None:
+        score = weights @ subjects.value
+        band = _SCORE_BANDS * np.sort(score).searchsorted(score) // score.size
+    site = subjects.site[first]
+    return Stratum(weights, False, person[first], site, codes(band), nuisance, labels)
+
+
+def _within(subjects: Subjects, varies: Array, nuisance: Array, labels: Array) -> Stratum:
+    scans = np.flatnonzero(varies[subjects.person])
+    people = members(subjects.person[scans])
+    blocks = [
+        sparse.kron(sparse.eye(len(of_size)), linalg.helmert(of_size.shape[1]))
+        for of_size in people
+    ]
+    order = scans[np.concatenate([of_size.ravel() for of_size in people])]
+    weights = sparse.csr_array(sparse.block_diag(blocks) @ sparse.eye(len(subjects)).tocsr()[order])
+    person = subjects.person[scans[np.concatenate([of_size[:, 1:].ravel() for of_size in people])]]
+    return Stratum(weights, True, person, person, np.zeros_like(person), nuisance, labels)
+
+
+def strata_of(subjects: Subjects, nuisance: Array, labels: Array) -> list[Stratum]:
+    """Those in which the nuisance leaves something of the label to test."""
+    differs = (labels != labels[subjects.first_rows][subjects.person]).any(axis=1)
+    strata = [_between(subjects, nuisance, labels)]
+    if differs.any():
+        strata.append(
+            _within(subjects, np.bincount(subjects.person, differs) > 0, nuisance, labels)
+        )
+    return [stratum for stratum in strata if 0 < basis_of(stratum.label.T).shape[1] < stratum.df]
