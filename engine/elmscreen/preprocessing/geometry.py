@@ -1,0 +1,113 @@
+"""Correlation matrices in log-Euclidean coordinates, where a linear model suits their geometry.
+
+A matrix C becomes the matrix logarithm of (C + I) / 2. That predicts about as well as the tangent
+space at the cohort's mean, needs no time series, and fits nothing across subjects.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from elmscreen.arrays import Array, Arrays
+
+_FEWEST_REGIONS = 3
+_LEAST_FILLED = 0.9
+"""The share of a matrix's edges that the features must hold."""
+_INSPECTED_SUBJECTS = 10
+_ROUNDING = 1e-3
+_LARGEST_FISHER_Z = 3
+"""But for one value in a hundred. It stands for a correlation of 0.995."""
+_VALUES_AT_ONCE = 2**20
+
+
+def _matrices(correlations: Array, ends: Array) -> Array:
+    """(subjects, regions, regions). A missing edge counts as no correlation."""
+    size = ends.max() + 1
+    matrices = np.tile(np.eye(size), (len(correlations), 1, 1))
+    first, second = ends.T
+    matrices[:, first, second] = matrices[:, second, first] = np.nan_to_num(correlations)
+    return matrices
+
+
+def _edge_sets(feature_regions: Array) -> list[Array]:
+    """The features of each matrix. Joined cohorts may hold the same pair of regions twice."""
+    pairs = np.sort(feature_regions, axis=1)
+    left = np.flatnonzero((pairs[:, 0] >= 0) & (pairs[:, 0] != pairs[:, 1]))
+    sets = []
+    while left.size:
+        first = np.unique(pairs[left], axis=0, return_index=True)[1]
+        sets.append(np.sort(left[first]))
+        left = np.delete(left, first)
+    return sets
+
+
+@dataclass(frozen=True)
+class LogEuclidean:
+    """Which features form a correlation matrix, and how. It holds no subject's values."""
+
+    edges: Array
+    """The features' numbers."""
+    ends: Array
+    """(edges, 2): each edge's row and column in the matrix."""
+    fisher_z: bool
+    """The values are turned back into correlations first."""
+
+    @classmethod
+    def detect(cls, X: Array, feature_regions: Array | None) -> Self | None:
+        """From a cohort's values as read. None unless they hold correlations or Fisher z.
+
+        Those are small, and either take both signs or make positive semidefinite matrices.
+        Streamline counts, lengths and anisotropies are neither.
+        """
+        for edges in [] if feature_regions is None else _edge_sets(feature_regions):
+            assert feature_regions is not None
+            regions, ends = np.unique(feature_regions[edges], return_inverse=True)
+            n_pairs = regions.size * (regions.size - 1) / 2
+            if regions.size < _FEWEST_REGIONS or edges.size < _LEAST_FILLED * n_pairs:
+                continue
+            largest = np.maximum(np.fmax.reduce(X), -np.fmin.reduce(X))[edges]
+            form = cls(edges, ends.reshape(-1, 2), bool((largest > 1 + _ROUNDING).any()))
+            if form._suits(X[:: max(1, len(X) // _INSPECTED_SUBJECTS), edges]):
+                return form
+        return None
+
+    def _suits(self, values: Array) -> bool:
+        observed = values[~np.isnan(values)]
+        if not observed.any() or np.mean(np.abs(observed) > _LARGEST_FISHER_Z) > 0.01:
+            return False
+        if observed.min() < 0:
+            return True
+        smallest = np.linalg.eigvalsh(_matrices(self._correlations(values), self.ends))[:, 0]
+        return bool(observed.all() and np.median(smallest) > -0.05)
+
+    def _correlations(self, values: Array) -> Array:
+        correlations: Array = np.tanh(values) if self.fisher_z else np.clip(values, -1, 1)
+        return correlations
+
+    def transform(self, X: Array) -> Array:
+        """``X`` in float32, with the edges in their new form. A missing edge stays missing.
+
+        Each row depends on that subject alone. Thresholding, missing edges and partial
+        correlation give negative eigenvalues, for which the logarithm goes on as a straight line.
+        """
+        mapped, (first, second) = X.astype(np.float32), self.ends.T
+        step = max(1, _VALUES_AT_ONCE // int(self.ends.max() + 1) ** 2)
+        for start in range(0, len(X), step):
+            rows = slice(start, start + step)
+            values = X[rows, self.edges]
+            power, vectors = np.linalg.eigh(_matrices(self._correlations(values), self.ends))
+            # Halving would change only the diagonal, which is left out.
+            power = np.log1p(np.maximum(power, 0)) + np.minimum(power, 0)
+            logarithms = (vectors * power[:, None]) @ vectors.mT
+            mapped[rows, self.edges] = np.where(
+                np.isnan(values), np.nan, logarithms[:, first, second]
+            )
+        return mapped
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {name: np.asarray(value) for name, value in vars(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(arrays["edges"], arrays["ends"], bool(arrays["fisher_z"]))
