@@ -1,0 +1,1 @@
+"""The headline model: kernel ELMs, blended by validation within the training subjects."""
