@@ -37,7 +37,7 @@ def _standard_error(values: Array, subjects: Subjects) -> float:
     return float(variance**0.5 / len(classes))
 
 
-def interval(correctness: Array, subjects: Subjects) -> list[float]:
+def interval(correctness: Array, subjects: Subjects, z: float = Z_95) -> list[float]:
     """The 95% interval of `skill`.
 
     For classes, Wilson's for each, combined by square-and-add: unlike a bootstrap, it keeps a width
@@ -48,11 +48,11 @@ def interval(correctness: Array, subjects: Subjects) -> list[float]:
         influence = (1 - correctness) / missed - subjects.deviation / (
             subjects.share @ subjects.deviation or 1
         )
-        half = Z_95 * _standard_error(influence, subjects)
+        half = z * _standard_error(influence, subjects)
         return [1 - missed * float(np.exp(half)), 1 - missed * float(np.exp(-half))]
     recall, n = np.array([(p.mean(), p.size) for p in _per_person(correctness, subjects)]).T
-    centre = (n * recall + Z_95**2 / 2) / (n + Z_95**2)
-    half = Z_95 * np.sqrt(n * recall * (1 - recall) + Z_95**2 / 4) / (n + Z_95**2)
+    centre = (n * recall + z**2 / 2) / (n + z**2)
+    half = z * np.sqrt(n * recall * (1 - recall) + z**2 / 4) / (n + z**2)
     low = recall.sum() - np.linalg.norm(recall - (centre - half))
     high = recall.sum() + np.linalg.norm(centre + half - recall)
     return [max(0.0, float(low / n.size)), min(1.0, float(high / n.size))]
