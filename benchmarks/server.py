@@ -31,8 +31,8 @@ def sql(urls: dict, statement: str):
 
 def shares(urls: dict, run: str) -> tuple[float, float]:
     """The run's seconds, and its units' own."""
-    own = f"(SELECT sum(seconds) FROM units WHERE run_id = '{run}')"
-    return sql(urls, f"SELECT finished_at - created_at, {own} FROM runs WHERE id = '{run}'")
+    in_units = f"(SELECT sum(seconds) FROM units WHERE run_id = '{run}')"
+    return sql(urls, f"SELECT finished_at - created_at, {in_units} FROM runs WHERE id = '{run}'")
 
 
 def latencies(api: httpx.Client, run: str) -> list[float]:
@@ -88,7 +88,7 @@ def sleeping(api: httpx.Client, urls: dict, cohort: str) -> None:
             parent = psutil.Process(process.pid)
             wait_for(lambda: len(parent.children()) >= 64 and psutil.cpu_percent(2) < 20, 300)
             for n_units in (64, 64 * 12):  # The first lets each process load and connect.
-                seconds, own = shares(
+                seconds, in_units = shares(
                     urls, ended(api, start(api, cohort, n_rounds=n_units), 1)["id"]
                 )
         finally:
@@ -97,8 +97,8 @@ def sleeping(api: httpx.Client, urls: dict, cohort: str) -> None:
     row(
         "64 workers on units that sleep 5 s: worker-seconds in all, and in units",
         64 * seconds,
-        own,
-        own / 64 / seconds,
+        in_units,
+        in_units / 64 / seconds,
     )
 
 

@@ -40,10 +40,10 @@ def write_cohort(folder: Path, X: Array, y: Array, n_regions: int = 0) -> tuple[
 
 
 def ended(api: httpx.Client, url: str, pause: float = 0.1) -> dict:
-    while (found := api.get(url).json())["status"] in ("reading", "queued", "running"):
+    while (state := api.get(url).json())["status"] in ("reading", "queued", "running"):
         time.sleep(pause)
-    assert found["status"] in ("ready", "succeeded"), found
-    return found
+    assert state["status"] in ("ready", "succeeded"), state
+    return state
 
 
 def start(api: httpx.Client, cohort: str, method: str = "kfs", **settings: object) -> str:

@@ -45,9 +45,9 @@ def _parser() -> argparse.ArgumentParser:
     def command(
         name: str, about: str, handler: str, under: Any = commands
     ) -> argparse.ArgumentParser:
-        own: argparse.ArgumentParser = under.add_parser(name, help=about, description=about)
-        own.set_defaults(handler=handler)
-        return own
+        subparser: argparse.ArgumentParser = under.add_parser(name, help=about, description=about)
+        subparser.set_defaults(handler=handler)
+        return subparser
 
     serve = command("serve", "start the site and its local workers", "servers:serve")
     serve.add_argument("--host", help="default: 127.0.0.1")
@@ -67,15 +67,17 @@ def _parser() -> argparse.ArgumentParser:
     invite.add_argument("--email", metavar="ADDRESS")
     invite.add_argument("--admin", action="store_true", help="make them an administrator")
     reset = command("reset", "print a link that sets a new password", "servers:reset", people)
-    for own in (invite, reset):
-        own.add_argument("name", metavar="NAME")
+    for subparser in (invite, reset):
+        subparser.add_argument("name", metavar="NAME")
     copy = command("copy-database", "back up, restore, or move to Postgres", "servers:copy")
     for name in ("source", "destination"):
         copy.add_argument(name, help="a data folder, a database URL, or - for the configured one")
     health = command("health", "exit with 0 if this machine's part is well", "servers:health")
     health.add_argument("part", choices=["site", "worker"])
-    for own in (serve, worker, create, invite, reset, health):
-        own.add_argument("--data-dir", type=Path, metavar="DIR", help="where SQLite keeps the data")
+    for subparser in (serve, worker, create, invite, reset, health):
+        subparser.add_argument(
+            "--data-dir", type=Path, metavar="DIR", help="where SQLite keeps the data"
+        )
 
     inspect = command("inspect", "show what is read from a cohort's files", "analysis:inspect")
     inspect.add_argument("--export", type=Path, metavar="FILE.csv", help="write one row a subject")

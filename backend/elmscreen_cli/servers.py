@@ -22,6 +22,7 @@ from elmscreen_store.database import SQLITE_FILE, Database
 from elmscreen_store.logs import start_logging
 from elmscreen_store.settings import Settings
 from elmscreen_store.transfer import copy_database
+from elmscreen_store.wake import QUEUES
 from elmscreen_web.services import accounts, members
 from elmscreen_worker.presence import present
 from elmscreen_worker.supervisor import local_workers
@@ -53,7 +54,7 @@ def invite(arguments: Namespace) -> None:
 
     try:
         asked = Invitation(name=arguments.name, email=arguments.email, is_admin=arguments.admin)
-        say(members.invite(_open(arguments), None, **asked.model_dump()))
+        say(members.invite(_open(arguments), None, **asked.model_dump()).link)
     except ValidationError as invalid:
         raise InputError(Problem(f"The {invalid.errors()[0]['loc'][0]} is not valid.")) from None
 
@@ -62,15 +63,15 @@ def reset(arguments: Namespace) -> None:
     database = _open(arguments)
     with database.transaction() as session:
         user = members.required(session, arguments.name)
-    say(members.reset(database, None, user.id))
+    say(members.reset(database, None, user.id).link)
 
 
 def copy(arguments: Namespace) -> None:
     def at(place: str) -> Database:
-        own = (
+        where = (
             {"database_url": place} if "://" in place else {"database_url": None, "data_dir": place}
         )
-        return _open(arguments, **({} if place == "-" else own))
+        return _open(arguments, **({} if place == "-" else where))
 
     source = arguments.source
     if source != "-" and "://" not in source and not (Path(source) / SQLITE_FILE).exists():
@@ -115,7 +116,7 @@ def serve(arguments: Namespace) -> None:
     # uvicorn raises the signal again once it has stopped, and the workers must still be ended.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     device = local_device(settings.device) if n_workers else "cpu"
-    with present(database, n_workers, device) as own, local_workers(own, n_workers):
+    with present(database, n_workers, device) as inherited, local_workers(inherited, n_workers):
         say(f"ELMscreen is at {settings.link('')}")
         if token := accounts.issue_setup_token(database):
             link = settings.link(f"/setup/{token}")
@@ -139,7 +140,7 @@ def worker(arguments: Namespace) -> None:
         os.environ.update(settings.as_environment())
         from elmscreen_worker.tasks import app
 
-        queues = ",".join(dict.fromkeys([device, "cpu"]))
+        queues = ",".join(dict.fromkeys([QUEUES[device], QUEUES["cpu"]]))
         options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.worker_main(
             ["--quiet", "worker", f"--queues={queues}", f"--concurrency={n_workers}", *options]
@@ -153,6 +154,6 @@ def health(arguments: Namespace) -> None:
         well = connection.getresponse().status == HTTPStatus.OK
     else:
         with _open(arguments).transaction() as session:
-            well = any(own.host == socket.gethostname() for own in workers.alive(session))
+            well = any(worker.host == socket.gethostname() for worker in workers.alive(session))
     if not well:
         raise InputError(Problem(f"No {arguments.part} of this machine is ready."))

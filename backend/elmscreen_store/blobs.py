@@ -1,9 +1,10 @@
 """Files and arrays of any size, kept in the database so that a worker needs no shared disk."""
 
+import hashlib
 import io
 import tempfile
 from collections.abc import Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from sqlalchemy import insert, literal, select
 from sqlalchemy.orm import Session
@@ -23,13 +24,29 @@ class NewBlob(NamedTuple):
     def size(self) -> int:
         return self.file.seek(0, io.SEEK_END)
 
+    @property
+    def sha256(self) -> str:
+        self.file.seek(0)
+        return hashlib.file_digest(cast(io.BufferedIOBase, self.file), "sha256").hexdigest()
 
-def put(session: Session, cohort_id: str, new: Sequence[NewBlob]) -> list[int]:
+
+def put(session: Session, cohort_id: str, new: Sequence[NewBlob], upload: int = 0) -> list[int]:
     """Returns the blobs' ids."""
-    blobs = [Blob(cohort_id=cohort_id, role=b.role, name=b.name, size=b.size) for b in new]
+    blobs = [
+        Blob(
+            cohort_id=cohort_id,
+            role=blob.role,
+            name=blob.name,
+            size=blob.size,
+            sha256=blob.sha256,
+            upload=upload,
+        )
+        for blob in new
+    ]
     session.add_all(blobs)
     session.flush()
-    batch, n_bytes = [], 0
+    batch = []
+    n_bytes = 0
     for blob, (_, _, file) in zip(blobs, new, strict=True):
         file.seek(0)
         for position in range(-(-blob.size // _CHUNK_BYTES)):
@@ -37,7 +54,8 @@ def put(session: Session, cohort_id: str, new: Sequence[NewBlob]) -> list[int]:
             batch.append({"blob_id": blob.id, "position": position, "data": data})
             if (n_bytes := n_bytes + len(data)) >= _CHUNK_BYTES:
                 session.execute(insert(Chunk), batch)
-                batch, n_bytes = [], 0
+                batch = []
+                n_bytes = 0
     if batch:
         session.execute(insert(Chunk), batch)
     return [blob.id for blob in blobs]

@@ -5,9 +5,10 @@ Every transaction that touches a job's units locks the job's own row first, so n
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from elmscreen import __version__
 from elmscreen.compute.units import Stage
 from elmscreen.problems import counted
 from elmscreen_store.clock import Now
@@ -15,6 +16,8 @@ from elmscreen_store.models import (
     ACTIVE_RUN,
     Cohort,
     CohortStatus,
+    Mask,
+    ResultTable,
     Run,
     RunStatus,
     Unit,
@@ -22,7 +25,7 @@ from elmscreen_store.models import (
     UnitStatus,
 )
 
-OPEN = (UnitStatus.PENDING, UnitStatus.RUNNING)
+OPEN = (UnitStatus.WAITING, UnitStatus.CLAIMED)
 # Until then, start-up costs would swamp the estimate of the time left.
 _ESTIMATE_FROM = 0.03
 _MOST_LOG_LINES = 100
@@ -49,7 +52,9 @@ def _drop_open(session: Session, which: ColumnElement[bool]) -> None:
 
 def withdraw_reading(session: Session, cohort: Cohort, status: CohortStatus) -> None:
     """Forget what was read, or is being read, from the cohort's files."""
-    cohort.status, cohort.progress, cohort.problems = status, 0, []
+    cohort.status = status
+    cohort.progress = 0
+    cohort.problems = []
     _drop_open(session, Unit.cohort_id == cohort.id)
 
 
@@ -89,9 +94,10 @@ def queue_stage(session: Session, run: Run, stage: Stage) -> None:
 
 def note_progress(session: Session, run: Run) -> None:
     under_way = select(func.coalesce(func.sum(Unit.cost * Unit.share_done), 0), Now())
-    under_way = under_way.where(Unit.run_id == run.id, Unit.status == UnitStatus.RUNNING)
+    under_way = under_way.where(Unit.run_id == run.id, Unit.status == UnitStatus.CLAIMED)
     partly, now = session.execute(under_way).one()
-    run.status, run.started_at = RunStatus.RUNNING, run.started_at or now
+    run.status = RunStatus.RUNNING
+    run.started_at = run.started_at or now
     if run.total_cost:
         run.progress = max(run.progress, min(0.99, (run.done_cost + partly) / run.total_cost))
     if run.progress >= _ESTIMATE_FROM:
@@ -102,7 +108,9 @@ def note_progress(session: Session, run: Run) -> None:
 def end_run(session: Session, run_id: str, status: RunStatus, error: str | None = None) -> None:
     """A run that has ended stays as it is. Workers learn of it at their next heartbeat."""
     if (run := locked_run(session, run_id)).status in ACTIVE_RUN:
-        run.status, run.error, run.seconds_left = status, error, None
+        run.status = status
+        run.error = error
+        run.seconds_left = None
         run.finished_at = session.scalar(select(Now()))
         if status == RunStatus.SUCCEEDED:
             run.progress, run.weights_so_far = 1, None
@@ -110,12 +118,47 @@ def end_run(session: Session, run_id: str, status: RunStatus, error: str | None 
         _drop_open(session, Unit.run_id == run_id)
 
 
+def clear_result(session: Session, run: Run) -> None:
+    for table in (ResultTable, Mask):
+        session.connection().execute(delete(table).where(table.run_id == run.id))
+    run.summary = run.model = None
+
+
+def _start_afresh(session: Session, run: Run) -> None:
+    """One result comes from one version, so nothing that another computed is kept."""
+    session.connection().execute(delete(Unit).where(Unit.run_id == run.id))
+    clear_result(session, run)
+    run.version = __version__
+    run.status = RunStatus.QUEUED
+    run.progress = run.done_cost = run.total_cost = run.paused_seconds = 0
+    run.started_at = run.seconds_left = run.weights_so_far = None
+    log(session, run, f"Another version began this run. ELMscreen {__version__} computes it anew.")
+
+
+def adopt_unfinished(session: Session) -> None:
+    """Queue for this version what another left unfinished. The site does so when it starts."""
+    is_queued = exists().where(
+        Unit.cohort_id == Cohort.id, Unit.version == __version__, Unit.status.in_(OPEN)
+    )
+    unread = select(Cohort).where(Cohort.status == CohortStatus.READING, ~is_queued)
+    for cohort in session.scalars(unread).all():
+        queue_reading(session, cohort)
+    foreign = select(Run.id).where(Run.status.in_(ACTIVE_RUN), Run.version != __version__)
+    for run_id in session.scalars(foreign).all():
+        if (run := locked_run(session, run_id)).status in ACTIVE_RUN:
+            _start_afresh(session, run)
+            advance_if_idle(session, run)
+
+
 def resume_run(session: Session, run_id: str) -> None:
-    """A cancelled or failed run goes on from its finished units."""
+    """A cancelled or failed run goes on from the units that this version finished."""
     if (run := locked_run(session, run_id)).status in (RunStatus.CANCELLED, RunStatus.FAILED):
         if run.started_at and run.finished_at:
             run.paused_seconds += session.scalars(select(Now())).one() - run.finished_at
-        run.status, run.error, run.finished_at = RunStatus.QUEUED, None, None
+        run.status = RunStatus.QUEUED
+        run.error = run.finished_at = None
         run.mailed = run.hooked = False
         log(session, run, "Resumed.")
+        if not run.is_of_this_version:
+            _start_afresh(session, run)
         advance_if_idle(session, run)

@@ -21,7 +21,8 @@ class _Json(_Discreet, JsonFormatter):
 
 
 def start_logging(settings: Settings) -> None:
-    handler, fields = logging.StreamHandler(), "%(levelname)s %(name)s %(process)d %(message)s"
+    handler = logging.StreamHandler()
+    fields = "%(levelname)s %(name)s %(process)d %(message)s"
     handler.setFormatter(
         _Discreet("%(asctime)s %(name)s: %(message)s")
         if sys.stderr.isatty()

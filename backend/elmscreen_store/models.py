@@ -17,7 +17,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from elmscreen.running.spec import RunSpec
+from elmscreen import __version__
+from elmscreen.problems import Problem
+from elmscreen.running.spec import RunSpec, class_problems
 from elmscreen_store.clock import Now
 
 
@@ -41,8 +43,10 @@ ACTIVE_RUN = (RunStatus.QUEUED, RunStatus.RUNNING)
 
 
 class UnitStatus(StrEnum):
-    PENDING = "pending"
-    RUNNING = "running"
+    """Workers before 0.3.0 heed no version, and take whatever is "pending" or "running"."""
+
+    WAITING = "waiting"
+    CLAIMED = "claimed"
     DONE = "done"
     DROPPED = "dropped"
 
@@ -90,6 +94,8 @@ PublicId = Annotated[str, mapped_column(primary_key=True, default=lambda: secret
 CreatedAt = Annotated[float, mapped_column(default=Now())]
 Flag = Annotated[bool, mapped_column(default=False, server_default=false())]
 Zero = Annotated[float, mapped_column(default=0, server_default="0")]
+Version = Annotated[str, mapped_column(default=__version__, server_default="")]
+"""Of ELMscreen. Empty in rows from before 0.3.0."""
 ByteCount = Annotated[int, mapped_column(BigInteger, default=0, server_default="0")]
 
 
@@ -185,6 +191,10 @@ class Worker(Base):
     memory: Mapped[int] = mapped_column(BigInteger)
     alive_until: Mapped[float]
 
+    @property
+    def is_of_this_version(self) -> bool:
+        return self.version == __version__
+
 
 class Cohort(Base):
     __tablename__ = "cohorts"
@@ -210,6 +220,11 @@ class Cohort(Base):
     def owner_name(self) -> str:
         return self.owner.name
 
+    @property
+    def blocks_runs(self) -> list[Problem]:
+        """What must still be answered before a cohort that has been read can be run."""
+        return class_problems(self.description or {}) if self.status == CohortStatus.READY else []
+
 
 class Share(Base):
     __tablename__ = "shares"
@@ -227,6 +242,9 @@ class Blob(Base):
     role: Mapped[str]
     name: Mapped[str]
     size: Mapped[int] = mapped_column(BigInteger)
+    sha256: Mapped[str | None]
+    upload: Mapped[int] = mapped_column(default=0, server_default="0")
+    """Files that were sent together share a number, and later ones have a higher one."""
     description: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     """Of a cohort's data: what the settings of its runs are checked against."""
 
@@ -251,6 +269,8 @@ class Run(Base):
     preset: Mapped[str]
     seed: Mapped[int]
     settings: Mapped[dict[str, Any]]
+    version: Mapped[Version]
+    """The one version that computes all its units."""
     status: Mapped[str] = mapped_column(default=RunStatus.QUEUED)
     progress: Mapped[float] = mapped_column(default=0)
     done_cost: Mapped[Zero]
@@ -291,6 +311,10 @@ class Run(Base):
     def has_result(self) -> bool:
         return self.summary is not None
 
+    @property
+    def is_of_this_version(self) -> bool:
+        return self.version == __version__
+
 
 class Unit(Base):
     __tablename__ = "units"
@@ -308,7 +332,9 @@ class Unit(Base):
     position: Mapped[int] = mapped_column(default=0)
     key: Mapped[str] = mapped_column(default="")
     cost: Mapped[float] = mapped_column(default=0)
-    status: Mapped[str] = mapped_column(default=UnitStatus.PENDING)
+    version: Mapped[Version]
+    """Only a worker of this version takes it."""
+    status: Mapped[str] = mapped_column(default=UnitStatus.WAITING)
     share_done: Mapped[float] = mapped_column(default=0)
     attempt: Mapped[int] = mapped_column(default=0)
     losses: Mapped[int] = mapped_column(default=0)

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Select, Update, bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
+from elmscreen import __version__
 from elmscreen.problems import Problem
 from elmscreen_store import jobs
 from elmscreen_store.clock import Now
@@ -44,11 +45,12 @@ class Claim:
 
 
 _CLAIM = [getattr(Unit, name) for name in Claim.__dataclass_fields__]
-_LAPSED = select(*_CLAIM).where(Unit.status == UnitStatus.RUNNING, Unit.lease_until < Now())
+_WAITS = (Unit.status == UnitStatus.WAITING, Unit.version == __version__)
+_LAPSED = select(*_CLAIM).where(Unit.status == UnitStatus.CLAIMED, Unit.lease_until < Now())
 
 
 def count_waiting(database: Database, device: str, most: int) -> int:
-    query = select(Unit.id).where(Unit.status == UnitStatus.PENDING, Unit.device == device)
+    query = select(Unit.id).where(*_WAITS, Unit.device == device)
     with database.transaction() as session:
         return len(session.scalars(query.limit(most)).all())
 
@@ -64,9 +66,10 @@ def free_lapsed(database: Database) -> None:
 @lru_cache(maxsize=8)
 def _claiming(database: Database) -> tuple[Select[int], Update]:
     """Which users wait, first the one with the fewest workers; and the claim of a user's unit."""
-    settings, other = database.settings, aliased(Unit)
-    running = other.status == UnitStatus.RUNNING
-    suits = [Unit.status == UnitStatus.PENDING, Unit.device.in_(("cpu", settings.device))]
+    settings = database.settings
+    other = aliased(Unit)
+    running = other.status == UnitStatus.CLAIMED
+    suits = [*_WAITS, Unit.device.in_(("cpu", settings.device))]
     if settings.memory_gb:
         held = select(func.coalesce(func.sum(other.memory), 0))
         held = held.where(running, other.worker_id == settings.worker_id)
@@ -79,7 +82,7 @@ def _claiming(database: Database) -> tuple[Select[int], Update]:
         update(Unit)
         .where(Unit.id == first.correlate(None).scalar_subquery())
         .values(
-            status=UnitStatus.RUNNING,
+            status=UnitStatus.CLAIMED,
             attempt=Unit.attempt + 1,
             lease_until=Now() + settings.lease_seconds,
             worker_id=settings.worker_id,
@@ -107,7 +110,7 @@ def _update_claimed(session: Session, claimed: Claim, *conditions: Any, **values
     stands = (
         Unit.id == claimed.id,
         Unit.attempt == claimed.attempt,
-        Unit.status == UnitStatus.RUNNING,
+        Unit.status == UnitStatus.CLAIMED,
     )
     statement = update(Unit).values(values).where(*stands, *conditions)
     return session.connection().execute(statement).rowcount == 1
@@ -140,7 +143,7 @@ def finish(session: Session, claimed: Claim, **values: Any) -> bool:
 def release(database: Database, claimed: Claim) -> None:
     """Give the unit back, as a worker does when it is stopped. This counts as no loss."""
     with database.transaction() as session:
-        _update_claimed(session, claimed, status=UnitStatus.PENDING, share_done=0)
+        _update_claimed(session, claimed, status=UnitStatus.WAITING, share_done=0)
 
 
 def lose(database: Database, claimed: Claim, problem: Problem, *conditions: Any) -> None:
@@ -149,7 +152,7 @@ def lose(database: Database, claimed: Claim, problem: Problem, *conditions: Any)
         cause = f"{problem.cause} This happened {losses} times."
         fail(database, claimed, Problem(cause, problem.fix), *conditions)
         return
-    again = {"status": UnitStatus.PENDING, "share_done": 0, "losses": losses}
+    again = {"status": UnitStatus.WAITING, "share_done": 0, "losses": losses}
     with database.transaction() as session:
         if _update_claimed(session, claimed, *conditions, **again) and claimed.run_id:
             jobs.log(

@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 
 import numpy as np
 from pydantic_core import from_json
-from sqlalchemy import delete, insert, literal, select
+from sqlalchemy import insert, literal, select
 from sqlalchemy.orm import Session
 
 from elmscreen.arrays import Arrays, unpack
 from elmscreen.running.result import Result, Table
 from elmscreen_store.database import Database
-from elmscreen_store.jobs import end_run
+from elmscreen_store.jobs import clear_result, end_run
 from elmscreen_store.models import Mask, ResultTable, Run, RunStatus, Unit, UnitKind, UnitStatus
 
 _FINISHED = (Unit.kind == UnitKind.COMPUTE, Unit.status == UnitStatus.DONE)
@@ -73,7 +73,9 @@ class UnitResults(_OnFirstUse[int, Arrays]):
 
 def reuse_units(session: Session, run: Run, source: Run) -> None:
     """Copy those finished units of ``source`` that ``run`` would only repeat. They cost nothing."""
-    done = select(Unit.id, Unit.key).where(Unit.run_id == source.id, *_FINISHED)
+    done = select(Unit.id, Unit.key).where(
+        Unit.run_id == source.id, Unit.version == run.version, *_FINISHED
+    )
     ids = [id_ for id_, key in session.execute(done) if run.spec.can_reuse(key, source.spec)]
     for start in range(0, len(ids), 5000):
         same = select(
@@ -89,8 +91,7 @@ def reuse_units(session: Session, run: Run, source: Run) -> None:
 
 def store_result(session: Session, run: Run, result: Result) -> None:
     """It replaces a result that was not complete. A complete one ends the run."""
-    for table in (ResultTable, Mask):
-        session.connection().execute(delete(table).where(table.run_id == run.id))
+    clear_result(session, run)
     session.add_all(
         ResultTable(run_id=run.id, name=name, columns=zlib.compress(json.dumps(table).encode()))
         for name, table in result.tables.items()

@@ -34,8 +34,8 @@ class Settings(BaseSettings):
     def link(self, path: str) -> str:
         """An address on the site, for use outside it."""
         host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
-        own = f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
-        return (self.public_url or own).rstrip("/") + path
+        direct = f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+        return (self.public_url or direct).rstrip("/") + path
 
     def as_environment(self) -> dict[str, str]:
         """For child processes. Passwords in the URLs must not show in a command line."""

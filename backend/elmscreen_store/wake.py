@@ -4,12 +4,14 @@ import logging
 from functools import cache
 from typing import Any
 
+from elmscreen import __version__
 from elmscreen_store import workers
 from elmscreen_store.database import Database
 from elmscreen_store.queue import count_waiting, free_lapsed
 
 TASK = "elmscreen.work"
-QUEUES = ("cpu", "gpu")
+QUEUES = {device: f"{device}-{__version__}" for device in ("cpu", "gpu")}
+"""By device. A worker of another version must not use up the wake-ups."""
 SWEEP_SECONDS = 5
 
 logger = logging.getLogger(__name__)
@@ -21,7 +23,7 @@ def celery_app(broker_url: str) -> Any:
 
     app = Celery("elmscreen", broker=broker_url)
     app.conf.update(
-        task_default_queue=QUEUES[0],
+        task_default_queue=QUEUES["cpu"],
         worker_hijack_root_logger=False,
         task_ignore_result=True,
         task_publish_retry=False,
@@ -54,8 +56,8 @@ def wake(database: Database, most: int | None = None) -> None:
         with database.transaction() as session:
             most = 1 + sum(worker.slots for worker in workers.alive(session))
     try:
-        for queue in QUEUES:
-            for _ in range(count_waiting(database, queue, most)):
+        for device, queue in QUEUES.items():
+            for _ in range(count_waiting(database, device, most)):
                 celery_app(url).send_task(TASK, queue=queue, expires=2 * SWEEP_SECONDS)
     except OperationalError as error:
         logger.warning("The broker cannot be reached (%s); work waits for it.", error)

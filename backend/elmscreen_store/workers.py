@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from elmscreen import __version__
 from elmscreen_store.clock import Now
 from elmscreen_store.models import ACTIVE_RUN, Run, Unit, Worker
 
@@ -27,7 +28,13 @@ def remove(session: Session, worker_id: str) -> None:
 
 
 def suited(workers: Sequence[Worker], device: str, memory: int = 0) -> list[Worker]:
-    return [own for own in workers if device in ("cpu", own.device) and own.memory >= memory]
+    return [
+        worker
+        for worker in workers
+        if worker.is_of_this_version
+        and device in ("cpu", worker.device)
+        and worker.memory >= memory
+    ]
 
 
 def obstacle(workers: Sequence[Worker], run: Run) -> str | None:
@@ -36,6 +43,10 @@ def obstacle(workers: Sequence[Worker], run: Run) -> str | None:
         return None
     if not workers:
         return "No worker is running. The run goes on as soon as one is started."
+    if not suited(workers, "cpu"):
+        return (
+            f"No worker has the site's version, {__version__}. Update them, and start them again."
+        )
     if not suited(workers, run.device):
         return "No GPU worker is running. Start one, or copy the run with the device cpu."
     return f"No worker that is running has the {run.memory / 2**30:.1f} GB that the run needs."

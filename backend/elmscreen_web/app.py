@@ -8,6 +8,7 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
 from elmscreen import __version__
+from elmscreen_store import jobs
 from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database
 from elmscreen_web import assets, monitoring
@@ -29,6 +30,8 @@ def create_app(database: Database, closing: Callable[[], bool] = lambda: False) 
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with database.transaction() as session:
+            jobs.adopt_unfinished(session)
         with repeating(lambda: notices.send_due(database), _NOTICE_SECONDS):
             yield
 

@@ -27,11 +27,11 @@ def error_response(request: Request, error: Exception) -> Response:
     problems: list[Problem] = []
     headers: Mapping[str, str] | None = None
     if isinstance(error, RequestValidationError):
-        where = [".".join(map(str, found["loc"][1:])) or "The request" for found in error.errors()]
-        found = [
+        where = [".".join(map(str, e["loc"][1:])) or "The request" for e in error.errors()]
+        invalid = [
             Problem(f"{name}: {e['msg']}.") for name, e in zip(where, error.errors(), strict=True)
         ]
-        error = InputError(*found[:20])
+        error = InputError(*invalid[:20])
     if isinstance(error, Refusal):
         status, detail, headers = error.status, str(error), _HEADERS.get(error.status)
     elif isinstance(error, InputError):

@@ -38,7 +38,8 @@ class Observer:
 
         async def observed(message: Message) -> None:
             if message["type"] == "http.response.start":
-                seconds, user = time.perf_counter() - start, scope.get("state", {}).get("user")
+                seconds = time.perf_counter() - start
+                user = scope.get("state", {}).get("user")
                 labels = {
                     "method": scope["method"] if scope["method"] in _METHODS else "other",
                     "route": getattr(scope.get("route"), "path", "other"),
@@ -56,7 +57,8 @@ class Observer:
 
 class _Stored:
     def __init__(self, database: Database, user: User) -> None:
-        self._queue, self._runs = overview.queue(database, user), overview.run_counts(database)
+        self._queue = overview.queue(database, user)
+        self._runs = overview.run_counts(database)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         runs = GaugeMetricFamily("elmscreen_runs", "Stored runs.", labels=["status"])

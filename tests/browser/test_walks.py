@@ -81,7 +81,7 @@ def test_a_dropped_connection_loses_no_finished_file(page, tmp_path):
     posts = []
 
     def drop_the_second_and_from_the_fourth(route):
-        posts.append(route.request)
+        posts.extend([route.request] * (route.request.method == "POST"))
         route.abort() if len(posts) == 2 or len(posts) >= 4 else route.continue_()
 
     page.route("**/files", drop_the_second_and_from_the_fourth)

@@ -4,14 +4,14 @@ import pytest
 from aiosmtpd.controller import Controller
 from fastapi.testclient import TestClient
 
+from elmscreen.data.cohort import Cohort
+from elmscreen_store import blobs, models
 from elmscreen_store.database import Database
 from elmscreen_store.settings import Settings
 from elmscreen_web.app import create_app
 from elmscreen_web.services import accounts
-from elmscreen_worker import reader, work
-from elmscreen_worker.work import work_once
 from support.processes import spare_port
-from support.rest import upload
+from support.rest import upload, work_through
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -36,17 +36,21 @@ def api(database, stranger):
 
 
 @pytest.fixture
-def drain(database, monkeypatch):
-    """Does all waiting work here. Reading skips its child process, which takes a second."""
-    monkeypatch.setitem(
-        work._HANDLERS, "read", lambda db, claim, _: reader.read_and_store(db, claim)
-    )
+def drain(database):
+    return lambda: work_through(database)
 
-    def work_through():
-        while work_once(database):
-            pass
 
-    return work_through
+@pytest.fixture
+def stored_cohort(database):
+    """What was read for the cohort at a URL."""
+
+    def load(url):
+        with database.transaction() as session:
+            stored = session.get_one(models.Cohort, url[-16:])
+            assert stored.status == "ready", stored.problems
+            return Cohort.from_bytes(blobs.read(session, stored.data_id))
+
+    return load
 
 
 @pytest.fixture

@@ -132,30 +132,26 @@ def test_an_invitation_a_reset_and_disabling(api, stranger):
     assert [follow(stranger, link, "first password") for _ in range(2)] == [204, 403]
     stranger.headers["X-Requested-With"] = "x"
     me = stranger.get("/api/v1/me").json()
-    own, bearer = (
-        f"/members/{me['id']}",
-        {
-            "Authorization": "Bearer "
-            + stranger.post("/api/v1/tokens", json={"name": "t"}).json()["token"]
-        },
-    )
+    url = f"/members/{me['id']}"
+    token = stranger.post("/api/v1/tokens", json={"name": "t"}).json()["token"]
+    bearer = {"Authorization": f"Bearer {token}"}
     assert (me["name"], me["is_admin"]) == ("member", False)
     refused = [
         stranger.post("/api/v1/members", json={"name": "x"}),
-        stranger.patch(f"/api/v1{own}", json={"is_admin": True}),
+        stranger.patch(f"/api/v1{url}", json={"is_admin": True}),
         stranger.post("/api/v1/members/1/reset"),
         stranger.get("/members"),
     ]
     assert {answer.status_code for answer in refused} == {403}
 
     old_session = {"Cookie": "; ".join(map("=".join, stranger.cookies.items()))}
-    assert follow(stranger, api.post(f"{own}/reset").json()["link"], "second password") == 204
+    assert follow(stranger, api.post(f"{url}/reset").json()["link"], "second password") == 204
     assert [
         stranger.get("/api/v1/me", headers=h).status_code for h in (old_session, bearer, {})
     ] == [401, 401, 200]
     assert [sign_in(stranger, "member", f"{n} password") for n in ("first", "second")] == [401, 204]
 
-    api.patch(own, json={"disabled": True})
+    api.patch(url, json={"disabled": True})
     assert (
         stranger.get("/api/v1/me").status_code,
         sign_in(stranger, "member", "second password"),
@@ -189,12 +185,12 @@ def test_a_token_can_be_revoked_by_its_owner_alone(api, member):
     bearer = {
         "Authorization": "Bearer " + api.post("/tokens", json={"name": "laptop"}).json()["token"]
     }
-    own = f"/tokens/{api.get('/tokens').json()[-1]['id']}"
+    url = f"/tokens/{api.get('/tokens').json()[-1]['id']}"
     assert (
-        member("other").delete(own).status_code,
+        member("other").delete(url).status_code,
         api.get("/me", headers=bearer).status_code,
     ) == (404, 200)
-    assert (api.delete(own).status_code, api.get("/me", headers=bearer).status_code) == (204, 401)
+    assert (api.delete(url).status_code, api.get("/me", headers=bearer).status_code) == (204, 401)
 
 
 def test_guessing_is_limited_without_shutting_out_the_owner(database, stranger):
@@ -232,3 +228,24 @@ def test_a_logged_failure_does_not_quote_its_data(database, capsys, monkeypatch)
     logging.captureWarnings(False)
     entry = json.loads(capsys.readouterr().err)
     assert ("ValueError" in entry["exc_info"], "sub-07" in str(entry)) == (True, False)
+
+
+def test_a_link_that_went_to_a_former_address_stops_working(database, api, stranger, outbox):
+    set_up(stranger, accounts.issue_setup_token(database))
+    database.settings.smtp_url = outbox.url
+    password = {"password": CREDENTIALS["password"]}
+    api.post("/me/email", json=password | {"email": "former@example.org"})
+    stranger.post("/api/v1/auth/reset", json={"name": "lab"})
+    api.post("/me/email", json=password | {"email": "present@example.org"})
+    assert follow(stranger, outbox[0].get_content(), "another password") == 403
+
+
+def test_a_new_password_revokes_the_other_tokens_unless_they_are_kept(database, api, stranger):
+    set_up(stranger, accounts.issue_setup_token(database))
+    laptop = {"Authorization": f"Bearer {accounts.create_api_token(database, None)}"}
+    change = dict.fromkeys(["password", "new_password"], CREDENTIALS["password"])
+    api.post("/me/password", json=change | {"keep_tokens": True})
+    assert api.get("/me", headers=laptop).status_code == 200
+    api.post("/me/password", json=change)
+    assert api.get("/me", headers=laptop).status_code == 401
+    assert api.get("/me").status_code == 200

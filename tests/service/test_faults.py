@@ -1,6 +1,5 @@
 """Faults in a real lab server. Each run ends as an undisturbed one, or fails with a reason."""
 
-import time
 from contextlib import ExitStack
 
 import psutil
@@ -10,7 +9,7 @@ import pytest
 from elmscreen import read_cohort
 from elmscreen.reporting.exports import all_files
 from support.cohorts import run as run_here
-from support.processes import computing, gone, site, spare_port, wait_for, worker
+from support.processes import computing, freeze_in_a_unit, gone, site, spare_port, wait_for, worker
 from support.rest import settled, start, upload
 from support.servers import postgres_server, redis_server
 
@@ -38,6 +37,9 @@ class Lab:
     def start_worker(self):
         self.worker = self._stack.enter_context(worker(self._folder, workers=2, **self.settings))
 
+    def worker_log(self):
+        return (self._folder / "worker.log").read_text()
+
     def sql(self, statement):
         with psycopg.connect(self.settings["database_url"], autocommit=True) as connection:
             cursor = connection.execute(statement)
@@ -46,9 +48,25 @@ class Lab:
     def under_way(self):
         """A run, at a moment when both processes hold one of its units."""
         run = start(self.api, self.cohort, **LONG)
-        busy = "SELECT count(*) FROM units WHERE status = 'running' AND key LIKE 'rounds%'"
-        wait_for(lambda: self.sql(busy) == 2)
+        wait_for(self.both_busy)
         return run
+
+    def both_busy(self):
+        busy = "SELECT count(*) FROM units WHERE status = 'claimed' AND key LIKE 'rounds%'"
+        return self.sql(busy) == 2
+
+    def in_no_transaction(self):
+        return not self.sql(
+            """SELECT count(*) FROM pg_stat_activity
+            WHERE backend_xid IS NOT NULL AND pid != pg_backend_pid()"""
+        )
+
+    def freeze(self):
+        """Both processes, each with a unit that it is not about to commit."""
+        wait_for(lambda: len(computing(self.worker)) == 2)
+        processes = computing(self.worker)
+        freeze_in_a_unit(processes, lambda: self.in_no_transaction() and self.both_busy())
+        return processes
 
     def ends_undisturbed(self, run):
         ended = settled(self.api, run)
@@ -65,32 +83,35 @@ def lab(tmp_path_factory, study):
 
 def test_killed_worker_processes(lab):
     run = lab.under_way()
-    for process in computing(lab.worker):
+    for process in lab.freeze():
         process.kill()
     assert "A worker died" in lab.ends_undisturbed(run)
 
 
 def test_all_workers_killed(lab):
     run = lab.under_way()
-    children = computing(lab.worker)
-    for process in (lab.worker, *children):
+    for process in (lab.worker, *lab.freeze()):
         process.kill()
     assert "No worker is running" in wait_for(lambda: lab.api.get(run).json()["waits_for"])
     lab.start_worker()
-    lab.ends_undisturbed(run)
+    assert "A worker died" in lab.ends_undisturbed(run)
 
 
 def test_a_worker_frozen_past_its_lease(lab):
     run = lab.under_way()
-    frozen = computing(lab.worker)[0]
-    frozen.suspend()
+    frozen, other = lab.freeze()
+    other.resume()
+    units = (
+        f"SELECT string_agg(units::text, '' ORDER BY id) FROM units WHERE run_id = '{run[-16:]}'"
+    )
     try:
-        lab.ends_undisturbed(run)
+        assert "A worker died or fell silent" in lab.ends_undisturbed(run)
+        before = lab.sql(units)
     finally:
         frozen.resume()
-    before = lab.sql("SELECT md5(string_agg(md5(result), '' ORDER BY id)) FROM units")
-    time.sleep(1)
-    assert lab.sql("SELECT md5(string_agg(md5(result), '' ORDER BY id)) FROM units") == before
+    # Once it holds a unit of the next run, it has done what it could with the old one.
+    lab.api.post(f"{lab.under_way()}/cancel")
+    assert lab.sql(units) == before
     assert not gone(frozen)
 
 
@@ -120,9 +141,14 @@ def test_redis_down_at_submit(lab):
 
 def test_postgres_restarted(lab):
     run = lab.under_way()
+    processes = lab.freeze()
     lab.postgres.stop()
+    for process in processes:
+        process.resume()
     assert [lab.api.get(url).status_code for url in (run, f"{lab.site.url}/readyz")] == [503, 503]
-    time.sleep(1)
+    wait_for(
+        lambda: "missed a heartbeat" in lab.worker_log() or "could not store" in lab.worker_log()
+    )
     lab.postgres.start()
     lab.ends_undisturbed(run)
 
@@ -145,12 +171,7 @@ def test_cancelling_frees_the_workers(lab):
     endless = start(
         lab.api, lab.cohort, n_hidden=100_000, n_candidates=10_000, candidates_per_layer=1
     )
-    wait_for(
-        lambda: (
-            lab.sql("SELECT count(*) FROM units WHERE status = 'running' AND key LIKE 'rounds%'")
-            == 2
-        )
-    )
+    wait_for(lab.both_busy)
     lab.api.post(f"{endless}/cancel")
     lab.ends_undisturbed(start(lab.api, lab.cohort, **LONG))
 

@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,6 +20,7 @@ from support.cohorts import write, zipped
 from support.processes import (
     COMMAND,
     clean_environment,
+    freeze_in_a_unit,
     gone,
     program,
     site,
@@ -28,6 +32,10 @@ from support.rest import features_of_a_run, settled, start, upload
 from support.servers import postgres_server, redis_server
 
 ROOT = Path(__file__).parents[2]
+
+
+def holds_a_unit(connection):
+    return connection.execute("SELECT count(*) FROM units WHERE status = 'claimed'").fetchone()[0]
 
 
 def test_one_machine(tmp_path, study, expected_files):
@@ -54,8 +62,11 @@ def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_
         run = start(first.api, cohort, n_rounds=200)
         wait_for(lambda: first.api.get(run).json()["progress"] > 0.05)
         parent = psutil.Process(first.process.pid)
-        parent.children()[0].kill()
-        wait_for(lambda: first.api.get(run).json()["progress"] > 0.4)
+        [victim] = parent.children()
+        with closing(sqlite3.connect(tmp_path / "data/elmscreen.sqlite")) as connection:
+            freeze_in_a_unit([victim], partial(holds_a_unit, connection))
+        victim.kill()
+        wait_for(lambda: "A worker died" in str(first.api.get(run).json()["log"]))
         [successor] = parent.children()
         parent.kill()
         wait_for(lambda: gone(successor))
@@ -81,9 +92,10 @@ def test_the_compose_files_commands_make_a_working_lab_server(tmp_path, study, e
     assert b"PASSWORD" in subprocess.run(compose, capture_output=True, env=bare).stderr
     passwords = {"POSTGRES_PASSWORD": "first-secret", "REDIS_PASSWORD": "second-secret"}
     services = json.loads(subprocess.check_output(compose, env=bare | passwords))["services"]
-    assert [name for name, own in services.items() if own.get("ports")] == ["site"]
+    assert [name for name, service in services.items() if service.get("ports")] == ["site"]
     assert all(
-        own["healthcheck"]["test"] and ("build" in own or own["user"]) for own in services.values()
+        service["healthcheck"]["test"] and ("build" in service or service["user"])
+        for service in services.values()
     )
     assert "\nUSER elmscreen" in (ROOT / "Dockerfile").read_text()
     assert services["gpu-worker"]["command"][-2:] == ["--device", "gpu"]
@@ -102,10 +114,10 @@ def test_the_compose_files_commands_make_a_working_lab_server(tmp_path, study, e
             text = json.dumps(services[name]["environment"])
             for host, port in hosts.items():
                 text = text.replace(host, f"127.0.0.1:{port}")
-            own = {
+            variables = {
                 k[10:].lower(): v for k, v in json.loads(text).items() if k.startswith("ELMSCREEN_")
             }
-            return own | {"public_url": "", "port": site_port}
+            return variables | {"public_url": "", "port": site_port}
 
         def healthy(name):
             check = [*COMMAND, *services[name]["healthcheck"]["test"][2:]]

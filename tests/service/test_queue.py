@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from elmscreen.methods.kfs.plan import KfsPlan
-from elmscreen_store import queue
+from elmscreen_store import queue, workers
 from elmscreen_store.database import Database
-from elmscreen_store.models import Unit
+from elmscreen_store.models import Unit, Worker
 from elmscreen_worker import reading
 from elmscreen_worker.presence import present
 from elmscreen_worker.work import work_once
@@ -65,9 +65,10 @@ def test_memory_decides_what_is_accepted_and_who_takes_it(api, database, cohort)
         assert "that the run needs" in api.get("/queue").json()["runs"][0]["waits_for"]
         expected = api.post("/runs/estimate", json={"cohort_id": cohort[-16:]}).json()
         assert (expected["n_workers"], expected["seconds"] > 0) == (1, True)
-        small, own = start(api, cohort), Database(settings)
-        assert work_once(own).run_id == small[-16:]
-        assert [bool(queue.claim(own)) for _ in range(2)] == [True, False]
+        small = start(api, cohort)
+        limited = Database(settings)
+        assert work_once(limited).run_id == small[-16:]
+        assert [bool(queue.claim(limited)) for _ in range(2)] == [True, False]
         assert api.get("/queue").json()["workers"][0]["busy"] == 1
         metrics = text_string_to_metric_families(api.get("http://testserver/metrics").text)
         values = {
@@ -77,7 +78,7 @@ def test_memory_decides_what_is_accepted_and_who_takes_it(api, database, cohort)
             4,
             1,
         )
-        own.engine.dispose()
+        limited.engine.dispose()
     assert api.get("/queue").json()["workers"] == []
 
 
@@ -160,13 +161,32 @@ def test_a_parsers_crash_fails_that_upload_alone(api, database, tmp_path, study,
 def test_auto_takes_a_gpu_worker_while_one_is_alive(api, database, drain, cohort, gpu):
     small = {"device": "auto", "n_rounds": 1, "n_folds": 2, "n_hidden": 40}
     with present(database, 1, gpu) as settings:
-        run, own = start(api, cohort, **small), Database(settings)
+        run = start(api, cohort, **small)
+        limited = Database(settings)
         assert api.get(start(api, cohort, method="sfs")).json()["settings"]["device"] == "cpu"
     with present(database, 1, "cpu"):
         drain()
         assert "No GPU worker" in api.get(run).json()["waits_for"]
         assert api.get(start(api, cohort, **small)).json()["settings"]["device"] == "cpu"
-    while work_once(own):
+    while work_once(limited):
         pass
-    own.engine.dispose()
+    limited.engine.dispose()
     assert api.get(f"{run}/provenance.json").json()["device"] == "gpu"
+
+
+def test_workers_of_other_versions_get_no_work_and_are_shown(api, database, cohort):
+    run = start(api, cohort)
+    work_once(database)
+    queue.claim(database)
+    with database.transaction() as session:
+        # All that a worker of 0.1.0 or 0.2.0 would claim, or take from a lapsed lease.
+        assert not session.scalars(
+            select(Unit).where(Unit.status.in_(["pending", "running"]))
+        ).all()
+        session.execute(update(Unit).values(version="9.9.9"))
+        old = Worker(id="old", host="node", version="0.2.0", device="cpu", slots=8, memory=2**40)
+        workers.announce(session, old, 60)
+    assert queue.claim(database) is None
+    assert "No worker has the site's version" in api.get(run).json()["waits_for"]
+    assert api.get("/queue").json()["workers"][0]["mismatched"]
+    assert "A mismatched worker gets no work" in api.get("http://testserver/queue").text

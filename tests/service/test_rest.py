@@ -135,8 +135,8 @@ def test_an_option_cannot_name_a_file_on_the_server(api, drain, study):
 def test_an_unreadable_upload_fails_with_the_files_name(api, drain):
     created = api.post("/cohorts", files={"files": ("a.zip", zipped({"s1.npy": b"junk"}))}).json()
     drain()
-    found = api.get(f"/cohorts/{created['id']}").json()
-    assert (found["name"], found["status"], found["problems"][0]["file"]) == (
+    state = api.get(f"/cohorts/{created['id']}").json()
+    assert (state["name"], state["status"], state["problems"][0]["file"]) == (
         "a.zip",
         "failed",
         "a.zip/s1.npy",

@@ -20,8 +20,8 @@ from support.rest import created, start, upload
 def computed(database, run):
     """The kinds of unit that the run computed itself."""
     with database.transaction() as session:
-        own = select(Unit.key).where(Unit.run_id == run[-16:], Unit.cost > 0)
-        return {key.split("/")[0] for key in session.scalars(own)}
+        keys = select(Unit.key).where(Unit.run_id == run[-16:], Unit.cost > 0)
+        return {key.split("/")[0] for key in session.scalars(keys)}
 
 
 def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, database, cohort):
@@ -73,7 +73,7 @@ def test_predicting_another_cohort(api, drain, cohort, study, tmp_path):
     run = start(api, cohort)
     write(tmp_path / "other/t.csv", lines(("id", "f"), ("a", 1), ("b", 2)))
     unlabelled, other = upload(api, study[0]), upload(api, tmp_path / "other")
-    ids = [{"run_id": run[-16:], "cohort_id": own[-16:]} for own in (unlabelled, other)]
+    ids = [{"run_id": run[-16:], "cohort_id": url[-16:]} for url in (unlabelled, other)]
     assert api.post("/runs/predict", json=ids[0]).status_code == 409
     drain()
     good, bad = (created(api.post("/runs/predict", json=body)) for body in ids)

@@ -6,27 +6,27 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.processes import wait_for
-from support.rest import start
+from support.rest import created, start, upload
 
 
 def answers(client, cohort, run):
     """The status of every route and page that names a cohort or a run."""
     ids = {"cohort_id": cohort[-16:], "run_id": run[-16:]}
-    found = {page: client.get(f"http://testserver{page}").status_code for page in (cohort, run)}
+    statuses = {page: client.get(f"http://testserver{page}").status_code for page in (cohort, run)}
     for path, methods in client.get("http://testserver/openapi.json").json()["paths"].items():
         for method in methods if re.search("{(cohort|run)_id}", path) else ():
             url = "http://testserver" + path.format(**ids, name="model.npz")
             body = {} if method == "get" or path.endswith("files") else {"json": {}}
             answer = client.request(method, url, params={"name": "sub-01.txt"}, **body)
-            found[f"{method} {path[7:]}"] = answer.status_code
+            statuses[f"{method} {path[7:]}"] = answer.status_code
     for path, body in {
         "/runs": {"cohort_id": ids["cohort_id"]},
         "/runs/estimate": {"cohort_id": ids["cohort_id"]},
         "/runs/predict": ids,
         "/cohorts/join": {"cohort_ids": [ids["cohort_id"], "f" * 16]},
     }.items():
-        found[f"post {path}"] = client.post(path, json=body).status_code
-    return found
+        statuses[f"post {path}"] = client.post(path, json=body).status_code
+    return statuses
 
 
 @pytest.fixture
@@ -60,10 +60,14 @@ def test_sharing_allows_seeing_and_running_but_no_change(api, member, cohort, ru
     for route, status in answers(other, cohort, run).items():
         allowed = route in running or route.startswith(("get", "/"))
         assert status in ((200, 201) if allowed else (403,)), route
-    own = start(other, cohort)
-    assert other.post(f"{own}/cancel").status_code == api.post(f"{own}/resume").status_code == 200
+    theirs = start(other, cohort)
+    assert (
+        other.post(f"{theirs}/cancel").status_code
+        == api.post(f"{theirs}/resume").status_code
+        == 200
+    )
     api.put(f"{cohort}/sharing", json={})
-    assert set(answers(other, cohort, own).values()) == {404}
+    assert set(answers(other, cohort, theirs).values()) == {404}
 
 
 def test_an_open_event_stream_ends_with_the_share(api, member, cohort, stranger):
@@ -91,3 +95,26 @@ def test_the_audit_log_outlives_the_cohort_and_names_no_subject(api, member, coh
     ]
     assert not re.search("sub-|Study", str(entries))
     assert {entry["user"] for entry in bystander.get("/audit").json()} == {"bystander"}
+
+
+def test_a_form_from_before_a_removal_cannot_give_access_again(api, member, cohort):
+    other = member("other")
+    opened = api.put(f"{cohort}/sharing", json={"members": ["other"]}).json()
+    assert opened["revision"] in api.get(f"http://testserver{cohort}").text
+    assert api.put(f"{cohort}/sharing", json=opened | {"members": []}).status_code == 200
+    assert api.put(f"{cohort}/sharing", json=opened).status_code == 409
+    assert other.get(cohort).status_code == 404
+
+
+def test_taking_a_share_back_cancels_that_members_work(api, member, drain, study, cohort, run):
+    removed = member("removed")
+    kept = member("kept")
+    api.put(f"{cohort}/sharing", json={"lab": True})
+    ids = {"run_id": run[-16:], "cohort_id": upload(removed, *study)[-16:]}
+    drain()
+    prediction = created(removed.post("/runs/predict", json=ids))
+    runs = [start(client, cohort) for client in (api, kept, removed)]
+    api.put(f"{cohort}/sharing", json={"members": ["kept"]})
+    assert [api.get(url).json()["status"] for url in runs] == ["queued", "queued", "cancelled"]
+    assert removed.post(f"{prediction}/resume").status_code == 404
+    assert removed.get(prediction).json()["status"] == "cancelled"

@@ -14,7 +14,7 @@ from elmscreen_store.settings import Settings
 from elmscreen_web.app import create_app
 from elmscreen_web.services import accounts
 from elmscreen_worker.work import work_once
-from support.rest import start
+from support.rest import start, work_through
 
 
 def other_database(request, folder, kind):
@@ -25,8 +25,8 @@ def other_database(request, folder, kind):
 def carries_on(database, api, runs, expected_files):
     """The same token opens the finished run, and the others finish."""
     client = TestClient(create_app(database), base_url=str(api.base_url), headers=api.headers)
-    while work_once(database):
-        pass
+    with client:
+        work_through(database)
     for run in runs:
         assert {
             name: client.get(f"{run}/{name}").content for name in expected_files
@@ -67,7 +67,7 @@ def test_the_first_schemas_data_survive_an_upgrade(
                 continue
             for row in reader.execute(select(current)).mappings():
                 writer.execute(
-                    insert(table).values({own.name: row.get(own.name, 0) for own in table.c})
+                    insert(table).values({c.name: row.get(c.name, 0) for c in table.columns})
                 )
         if old.engine.name == "postgresql":
             writer.execute(text("SELECT setval('units_id_seq', 1000)"))
@@ -88,7 +88,7 @@ def test_copying_to_the_other_database(
     assert accounts.issue_setup_token(target)
     words = [
         "copy-database",
-        *(str(own.settings.database_url or own.settings.data_dir) for own in (database, target)),
+        *(str(side.settings.database_url or side.settings.data_dir) for side in (database, target)),
     ]
     assert (
         main(words),

@@ -61,6 +61,6 @@ def traces(page, label):
 
 def serious_faults(page):
     """What axe-core finds."""
-    found = Axe().run(page).response["violations"]
-    serious = (own for own in found if own["impact"] in ("serious", "critical"))
-    return [(page.url, own["id"], own["nodes"][0]["html"]) for own in serious]
+    violations = Axe().run(page).response["violations"]
+    serious = (fault for fault in violations if fault["impact"] in ("serious", "critical"))
+    return [(page.url, fault["id"], fault["nodes"][0]["html"]) for fault in serious]

@@ -17,16 +17,16 @@ import pytest
 COMMAND = [sys.executable, "-m", "elmscreen_cli"]
 
 
-def need(found, what):
+def need(available, what):
     """Skip without it, except in CI, where a skip would hide a broken set-up."""
-    if not found:
+    if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
-    return found
+    return available
 
 
 def program(*names, path=None):
-    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
-    return need(found, names[0])
+    executable = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    return need(executable, names[0])
 
 
 def spare_port():
@@ -36,10 +36,10 @@ def spare_port():
 
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while not (outcome := condition()):
         assert time.monotonic() < deadline, "Timed out."
         time.sleep(0.05)
-    return found
+    return outcome
 
 
 def clean_environment(**settings):
@@ -73,8 +73,8 @@ class Site:
 
     def printed(self, pattern):
         assert self.process.poll() is None, self.log.read_text()
-        found = re.search(pattern, self.log.read_text())
-        return found and found[1]
+        match = re.search(pattern, self.log.read_text())
+        return match and match[1]
 
 
 @contextmanager
@@ -115,6 +115,22 @@ def worker(folder, arguments=("worker",), **settings):
 def computing(parent):
     """The children that take units, which are those that yield the processor."""
     return [child for child in parent.children() if child.nice() > parent.nice()]
+
+
+def freeze_in_a_unit(processes, hold_units):
+    """Suspend them at a moment when ``hold_units()`` is true, so that a fault is sure to strike."""
+
+    def caught():
+        for process in processes:
+            process.suspend()
+        wait_for(lambda: all(p.status() == psutil.STATUS_STOPPED for p in processes))
+        if hold_units():
+            return True
+        for process in processes:
+            process.resume()
+        return False
+
+    wait_for(caught)
 
 
 def gone(process):

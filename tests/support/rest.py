@@ -1,7 +1,9 @@
 """The REST calls that tests repeat."""
 
 import json
+from unittest.mock import patch
 
+from elmscreen_worker import reader, work
 from support.cohorts import QUICK, QUICK_SFS
 from support.processes import wait_for
 
@@ -31,10 +33,17 @@ def created(response):
 
 def settled(api, url):
     def ended():
-        found = api.get(url).json()
-        return found["status"] not in ("reading", "queued", "running") and found
+        state = api.get(url).json()
+        return state["status"] not in ("reading", "queued", "running") and state
 
     return wait_for(ended, 200)
+
+
+def work_through(database):
+    """Does all waiting work here. Reading skips its child process, which takes a second."""
+    with patch.dict(work._HANDLERS, read=lambda db, claim, _: reader.read_and_store(db, claim)):
+        while work.work_once(database):
+            pass
 
 
 def features_of_a_run(api, folder, labels, **settings):

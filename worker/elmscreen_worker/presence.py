@@ -20,14 +20,20 @@ from elmscreen_store.wake import SWEEP_SECONDS, sweep
 @contextmanager
 def present(database: Database, slots: int, device: str) -> Iterator[Settings]:
     """Yields the settings for the processes that do the work."""
-    settings, worker_id = database.settings, secrets.token_hex(4)
+    settings = database.settings
+    worker_id = secrets.token_hex(4)
     memory = int(settings.memory_gb * 2**30) if settings.memory_gb else memory_bytes()
-    own = {"host": socket.gethostname(), "version": __version__, "device": device, "slots": slots}
+    machine = {
+        "host": socket.gethostname(),
+        "version": __version__,
+        "device": device,
+        "slots": slots,
+    }
 
     def announce() -> None:
         with database.transaction() as session:
             workers.announce(
-                session, Worker(id=worker_id, memory=memory, **own), settings.lease_seconds
+                session, Worker(id=worker_id, memory=memory, **machine), settings.lease_seconds
             )
 
     if slots:

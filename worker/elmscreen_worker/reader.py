@@ -32,19 +32,19 @@ def _report(share: float, file: str | None) -> None:
 def _read(session: Session, stored: models.Cohort) -> Cohort:
     if stored.origin == Origin.EXAMPLE:
         return example_cohort()
-    own = session.scalars(select(Blob).where(Blob.cohort_id == stored.id).order_by(Blob.id)).all()
-    if stored.origin == Origin.JOIN:
-        parts = [Cohort.from_bytes(blobs.read(session, b.id)) for b in own if b.role == Role.PART]
-        return join_cohorts(parts, **stored.options)
-    files, attached = (
-        [
-            Source(b.name, b.size, partial(blobs.open_blob, session, b))
-            for b in own
-            if b.role == role
+
+    def sources(role: Role) -> list[Source]:
+        query = select(Blob).where(Blob.cohort_id == stored.id, Blob.role == role)
+        return [
+            Source(blob.name, blob.size, partial(blobs.open_blob, session, blob), blob.upload)
+            for blob in session.scalars(query.order_by(Blob.id))
         ]
-        for role in (Role.FILE, Role.LABELS)
-    )
-    return read_sources(files, parse_options(stored.options), attached, _report)
+
+    if stored.origin == Origin.JOIN:
+        parts = [Cohort.from_bytes(part.open().read()) for part in sources(Role.PART)]
+        return join_cohorts(parts, **stored.options)
+    options = parse_options(stored.options)
+    return read_sources(sources(Role.FILE), options, sources(Role.LABELS), _report)
 
 
 def read_and_store(database: Database, claim: Claim) -> None:
@@ -63,7 +63,8 @@ def read_and_store(database: Database, claim: Claim) -> None:
         return
     _report(1, None)
     data = blobs.NewBlob(Role.DATA, "cohort.npz", io.BytesIO(cohort.to_bytes()))
-    description, overview = cohort.describe(), review(cohort)
+    description = cohort.describe()
+    overview = review(cohort)
     with database.transaction() as session:
         if not queue.finish(session, claim):
             return
@@ -73,8 +74,10 @@ def read_and_store(database: Database, claim: Claim) -> None:
         stored = session.get_one(models.Cohort, cohort_id)
         [stored.data_id] = blobs.put(session, cohort_id, [data])
         session.get_one(Blob, stored.data_id).description = description
-        stored.status, stored.progress = CohortStatus.READY, 1
-        stored.description, stored.review = description, overview
+        stored.status = CohortStatus.READY
+        stored.progress = 1
+        stored.description = description
+        stored.review = overview
         stored.problems = [asdict(problem) for problem in cohort.problems]
 
 

@@ -33,13 +33,17 @@ def _plan(database: Database, run_id: str) -> Plan:
         from elmscreen.prediction.validation import PredictionPlan
 
         if (content := session.scalar(select(Run.model).where(Run.id == run.source_id))) is None:
-            raise InputError(Problem("The run that made the model has been deleted."))
+            raise InputError(
+                Problem("The run that made the model has been deleted, or is computed anew.")
+            )
         return PredictionPlan(parse_model(content), cohort, **run.settings)
 
 
 def compute(database: Database, claim: Claim, report: OnProgress) -> None:
     run_id = str(claim.run_id)
-    plan, results, start = _plan(database, run_id), UnitResults(database, run_id), time.monotonic()
+    plan = _plan(database, run_id)
+    results = UnitResults(database, run_id)
+    start = time.monotonic()
     arrays = plan.compute(claim.key, results, report)
     if claim.device == "gpu":
         runtime.free_memory()
@@ -53,7 +57,8 @@ def compute(database: Database, claim: Claim, report: OnProgress) -> None:
 
 def advance(database: Database, claim: Claim, _: OnProgress) -> None:
     run_id = str(claim.run_id)
-    plan, results = _plan(database, run_id), UnitResults(database, run_id)
+    plan = _plan(database, run_id)
+    results = UnitResults(database, run_id)
     stage = plan.next_stage(results)
     result = plan.reduce(results) if stage.preview or not stage.units else None
     with database.transaction() as session:

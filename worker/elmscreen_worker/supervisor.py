@@ -24,7 +24,8 @@ def local_workers(settings: Settings, n_workers: int) -> Iterator[None]:
             env=os.environ | settings.as_environment(),
         )
 
-    workers, stop = [start() for _ in range(n_workers)], threading.Event()
+    workers = [start() for _ in range(n_workers)]
+    stop = threading.Event()
 
     def replace_the_dead() -> None:
         while not stop.wait(1):

@@ -37,7 +37,9 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def _lease(database: Database, claim: Claim, stop: threading.Event) -> Iterator[OnProgress]:
     """Heartbeats from a thread. The report raises once the claim is gone or ``stop`` is set."""
-    share_done, ended, unwanted = 0.0, threading.Event(), threading.Event()
+    share_done = 0.0
+    ended = threading.Event()
+    unwanted = threading.Event()
 
     def beat() -> None:
         while not ended.wait(HEARTBEAT_SECONDS) and not unwanted.is_set():

@@ -91,7 +91,14 @@ def get_cohort(cohort_id: str, database: Db, user: Me) -> CohortOut:
 
 @router.patch("/{cohort_id}")
 def change_cohort(cohort_id: str, body: CohortChange, database: Db, user: Me) -> CohortOut:
-    """Add to the options, or take one back with null, and read the files again."""
+    """Add to the options, or take one back with null, and read the files again.
+
+    A `name` alone renames the cohort, and reads nothing.
+    """
+    if body.name is not None:
+        renamed = cohorts.rename(database, user, cohort_id, body.name)
+        if "options" not in body.model_fields_set:
+            return CohortOut.model_validate(renamed)
     return CohortOut.model_validate(cohorts.read_again(database, user, cohort_id, body.options))
 
 
@@ -113,9 +120,18 @@ def list_files(cohort_id: str, database: Db, user: Me) -> list[FileOut]:
 
 
 @router.post("/{cohort_id}/files", **_UPLOAD)
-def add_files(cohort_id: str, database: Db, user: Me, uploads: Uploads) -> CohortOut:
-    """Add files, replacing those of the same name. A PATCH then reads the cohort."""
-    return CohortOut.model_validate(cohorts.add_files(database, user, cohort_id, uploads))
+def add_files(
+    cohort_id: str,
+    database: Db,
+    user: Me,
+    uploads: Uploads,
+    upload: Annotated[
+        int | None,
+        Form(ge=0, le=10**9, description="The same in all parts of one upload. Default: the next."),
+    ] = None,
+) -> CohortOut:
+    """Add files. Each replaces its twin from an earlier upload. A PATCH then reads the cohort."""
+    return CohortOut.model_validate(cohorts.add_files(database, user, cohort_id, uploads, upload))
 
 
 @router.delete("/{cohort_id}/files")
@@ -133,5 +149,8 @@ def get_sharing(cohort_id: str, database: Db, user: Me) -> sharing.Sharing:
 
 @router.put("/{cohort_id}/sharing")
 def set_sharing(cohort_id: str, body: SharingIn, database: Db, user: Me) -> sharing.Sharing:
-    """They may see and run the cohort, and download its results. Nobody else keeps access."""
-    return sharing.replace(database, user, cohort_id, body.lab, body.members)
+    """They may see and run the cohort, and download its results.
+
+    Nobody else keeps access, and their runs of it are cancelled.
+    """
+    return sharing.replace(database, user, cohort_id, body.lab, body.members, body.revision)

@@ -8,7 +8,6 @@ from elmscreen_web.api.auth import remember
 from elmscreen_web.api.shapes import (
     EmailChange,
     Invitation,
-    Link,
     MemberChange,
     MemberOut,
     NewToken,
@@ -45,9 +44,12 @@ def change_password(
     request: Request,
     response: Response,
 ) -> None:
-    """Signs out your other browsers."""
+    """Signs out your other browsers, and revokes your other API tokens."""
     accounts.confirm(database, user, body.password, address)
-    remember(accounts.change_password(database, user, body.new_password), request, response)
+    session_token = accounts.change_password(
+        database, user, body.new_password, request.state.digest, keep_tokens=body.keep_tokens
+    )
+    remember(session_token, request, response)
 
 
 @router.get("/tokens")
@@ -71,15 +73,15 @@ def list_members(database: Db, user: Me) -> list[MemberOut]:
     """Only administrators see the e-mail addresses."""
     hidden = {} if user.is_admin else {"email": None}
     return [
-        MemberOut.model_validate(own).model_copy(update=hidden)
-        for own in members.everyone(database)
+        MemberOut.model_validate(member).model_copy(update=hidden)
+        for member in members.everyone(database)
     ]
 
 
 @router.post("/members", status_code=201)
-def invite_member(body: Invitation, database: Db, user: Me) -> Link:
+def invite_member(body: Invitation, database: Db, user: Me) -> members.Link:
     """For administrators. Pass the link on: it works once, within seven days."""
-    return Link(link=members.invite(database, user, **body.model_dump()))
+    return members.invite(database, user, **body.model_dump())
 
 
 @router.patch("/members/{member_id}")
@@ -90,6 +92,6 @@ def change_member(member_id: MemberId, body: MemberChange, database: Db, user: M
 
 
 @router.post("/members/{member_id}/reset", status_code=201)
-def reset_password(member_id: MemberId, database: Db, user: Me) -> Link:
+def reset_password(member_id: MemberId, database: Db, user: Me) -> members.Link:
     """For administrators. A link with which the member chooses a new password."""
-    return Link(link=members.reset(database, user, member_id))
+    return members.reset(database, user, member_id)

@@ -36,12 +36,12 @@ Email = Annotated[
 def _described(about: str, examples: list[Any], *types: type) -> Any:
     """An object that the engine checks, with better messages, but whose fields OpenAPI shows."""
     fields = {
-        name: own
+        name: schema
         for kind in types
-        for name, own in TypeAdapter(kind).json_schema()["properties"].items()
+        for name, schema in TypeAdapter(kind).json_schema()["properties"].items()
     }
-    for own in fields.values():
-        own.pop("default", None)
+    for schema in fields.values():
+        schema.pop("default", None)
     return WithJsonSchema(
         {"type": "object", "description": about, "properties": fields, "examples": examples}
     )
@@ -93,6 +93,7 @@ class Setup(_Request):
 class PasswordChange(_Request):
     password: Password
     new_password: NewPassword
+    keep_tokens: bool = Field(False, description="Otherwise only this call's API token stays.")
 
 
 class EmailChange(_Request):
@@ -117,10 +118,6 @@ class MemberOut(_Stored):
     is_admin: bool
     disabled: bool
     has_password: bool
-
-
-class Link(BaseModel):
-    link: str
 
 
 class TokenIn(_Request):
@@ -148,13 +145,16 @@ class AuditOut(_Stored):
 class SharingIn(_Request):
     lab: bool = False
     members: list[UserName] = Field([], max_length=1000)
+    revision: Id | None = Field(None, description="From GET. If it is out of date, 409.")
 
 
 class CohortChange(_Request):
     options: Options = {}
+    name: Annotated[Name, Field(min_length=1)] | None = None
 
 
-class CohortJoin(CohortChange):
+class CohortJoin(_Request):
+    options: Options = {}
     cohort_ids: Annotated[list[Id], Field(min_length=2, max_length=10)]
     name: Name = ""
 
@@ -168,6 +168,7 @@ class CohortOut(_Stored):
     progress: float
     options: Options
     problems: list[Problem]
+    blocks_runs: list[Problem] = Field(description="What a cohort that is read still needs to run.")
     description: dict[str, Any] | None = Field(description="Of the latest successful reading.")
     created_at: datetime
 
@@ -175,6 +176,8 @@ class CohortOut(_Stored):
 class FileOut(_Stored):
     name: str
     size: int
+    sha256: str | None
+    upload: int
 
 
 class RunIn(_Request):

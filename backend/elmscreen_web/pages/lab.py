@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
+from elmscreen import __version__
 from elmscreen_web.dependencies import Db, Me, PageNumber
 from elmscreen_web.rendering import render
 from elmscreen_web.services import access, accounts, audit, members, overview, tokens
@@ -38,8 +39,13 @@ def reference() -> str:
 
 @router.get("/account")
 def account(database: Db, user: Me, saved: bool = False) -> str:
-    own = {"tokens": tokens.listed(database, user), "sends_mail": bool(database.settings.smtp_url)}
-    return render("account.html", user=user, saved=saved, **own)
+    return render(
+        "account.html",
+        user=user,
+        saved=saved,
+        tokens=tokens.listed(database, user),
+        sends_mail=bool(database.settings.smtp_url),
+    )
 
 
 @router.get("/members")
@@ -50,7 +56,9 @@ def members_page(database: Db, user: Me) -> str:
 
 @router.get("/queue")
 def queue(database: Db, user: Me) -> str:
-    return render("queue.html", user=user, queue=overview.queue(database, user))
+    return render(
+        "queue.html", user=user, queue=overview.queue(database, user), version=__version__
+    )
 
 
 @router.get("/audit")

@@ -10,7 +10,6 @@ from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits, sources
 from elmscreen.reporting.exports import file_names
 from elmscreen.running.result import PREDICTION
-from elmscreen.running.spec import class_problems
 from elmscreen_store.models import Cohort, CohortStatus
 from elmscreen_web.dependencies import Db, Me, PageNumber
 from elmscreen_web.option_form import option_fields
@@ -31,25 +30,29 @@ _UPLOAD_RULES = {
 
 
 def _other_cohorts(database: Db, user: Me, than: str) -> list[Cohort]:
-    found = cohorts.newest(database, user, _CHOICES).items
-    return [cohort for cohort in found if cohort.id != than and cohort.status == CohortStatus.READY]
+    newest = cohorts.newest(database, user, _CHOICES).items
+    return [
+        cohort for cohort in newest if cohort.id != than and cohort.status == CohortStatus.READY
+    ]
 
 
 @router.get("/")
 def home(database: Db, user: Me, page: PageNumber = 1) -> str:
     window = Window(_ROWS, (page - 1) * _ROWS)
-    own_cohorts, own_runs = (
-        cohorts.newest(database, user, window),
-        runs.newest(database, user, window),
-    )
-    ready = [
-        own
-        for own in own_cohorts.items
-        if own.status == CohortStatus.READY and not class_problems(own.description or {})
-    ]
-    lists = {"cohorts": own_cohorts.items, "runs": own_runs.items, "runnable": ready}
+    cohort_page = cohorts.newest(database, user, window)
+    run_page = runs.newest(database, user, window)
     return render(
-        "home.html", user=user, page=page, more=own_cohorts.more or own_runs.more, **lists
+        "home.html",
+        user=user,
+        page=page,
+        more=cohort_page.more or run_page.more,
+        cohorts=cohort_page.items,
+        runs=run_page.items,
+        runnable=[
+            cohort
+            for cohort in cohort_page.items
+            if cohort.status == CohortStatus.READY and not cohort.blocks_runs
+        ],
     )
 
 
@@ -61,15 +64,17 @@ def upload(user: Me) -> str:
 @router.get("/cohorts/{cohort_id}")
 def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
     cohort = cohorts.get(database, user, cohort_id)
-    problems, is_own = list(map(Problem.from_json, cohort.problems)), cohort.owner_id == user.id
+    problems = [*cohort.blocks_runs, *map(Problem.from_json, cohort.problems)]
+    is_own = cohort.owner_id == user.id
     context: dict[str, Any] = {"review": None, "others": [], "models": []}
     if cohort.status == CohortStatus.READING:
         context["has_workers"] = overview.has_workers(database)
     if cohort.status == CohortStatus.READY:
-        problems = class_problems(cohort.description or {}) + problems
         context["review"] = cohorts.review(database, user, cohort_id)
         context["others"] = [
-            own for own in _other_cohorts(database, user, cohort_id) if own.owner_id == user.id
+            other
+            for other in _other_cohorts(database, user, cohort_id)
+            if other.owner_id == user.id
         ]
         context["models"] = [
             run
@@ -89,7 +94,9 @@ def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
         runs=runs.newest(database, user, Window(_ROWS), cohort_id).items,
         sharing=sharing.get(database, user, cohort_id),
         members=[
-            own for own in members.everyone(database) if own.id != user.id and not own.disabled
+            member
+            for member in members.everyone(database)
+            if member.id != user.id and not member.disabled
         ],
         **context,
     )

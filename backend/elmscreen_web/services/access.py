@@ -33,9 +33,9 @@ def runs_of(user: User) -> Select[Run]:
 
 def cohort(session: Session, user: User, cohort_id: str) -> Cohort:
     query = cohorts_of(user).where(Cohort.id == cohort_id).execution_options(populate_existing=True)
-    if not _ID.fullmatch(cohort_id) or (found := session.scalar(query)) is None:
+    if not _ID.fullmatch(cohort_id) or (cohort := session.scalar(query)) is None:
         raise NotFound("There is no such cohort.")
-    return found
+    return cohort
 
 
 def locked_cohort(session: Session, user: User, cohort_id: str) -> Cohort:
@@ -44,28 +44,28 @@ def locked_cohort(session: Session, user: User, cohort_id: str) -> Cohort:
     return cohort(session, user, cohort_id)
 
 
-def own_cohort(session: Session, user: User, cohort_id: str) -> Cohort:
+def changeable_cohort(session: Session, user: User, cohort_id: str) -> Cohort:
     """Locked, for a change."""
-    if (found := locked_cohort(session, user, cohort_id)).owner_id != user.id:
-        raise Forbidden(f"Only the cohort's owner, {found.owner_name}, can do this.")
-    return found
+    if (cohort := locked_cohort(session, user, cohort_id)).owner_id != user.id:
+        raise Forbidden(f"Only the cohort's owner, {cohort.owner_name}, can do this.")
+    return cohort
 
 
 def run(session: Session, user: User, run_id: str) -> Run:
     query = runs_of(user).where(Run.id == run_id).execution_options(populate_existing=True)
-    if not _ID.fullmatch(run_id) or (found := session.scalar(query)) is None:
+    if not _ID.fullmatch(run_id) or (run := session.scalar(query)) is None:
         raise NotFound("There is no such run.")
-    return found
+    return run
 
 
-def may_steer(user: User, found: Run) -> bool:
-    return user.id in (found.owner_id, found.cohort.owner_id)
+def may_steer(user: User, run: Run) -> bool:
+    return user.id in (run.owner_id, run.cohort.owner_id)
 
 
-def own_run(session: Session, user: User, run_id: str) -> Run:
-    if not may_steer(user, found := run(session, user, run_id)):
+def steerable_run(session: Session, user: User, run_id: str) -> Run:
+    if not may_steer(user, wanted := run(session, user, run_id)):
         raise Forbidden("Only who started the run, or owns its cohort, can do this.")
-    return found
+    return wanted
 
 
 def administrator(user: User) -> None:

@@ -55,13 +55,14 @@ def name_of_link(database: Database, token: str) -> tuple[str, bool]:
 
 def set_up(database: Database, token: str, name: str | None, password: str) -> str:
     """Spend the link on a password. Returns a session token."""
-    own_name, is_first = name_of_link(database, token)  # Strangers must not make the server hash.
+    # Strangers must not make the server hash.
+    link_name, is_first = name_of_link(database, token)
     password_hash = _hasher.hash(password)
     with database.transaction() as session:
         spent = delete(Token).where(tokens.matches(token, TokenKind.SETUP))
         if not session.connection().execute(spent).rowcount:
             raise Forbidden(_STALE_LINK)
-        user = members.named(session, own_name) or members.add(session, own_name, is_admin=True)
+        user = members.named(session, link_name) or members.add(session, link_name, is_admin=True)
         if is_first and name:
             members.rename(session, user, name)
         if user.has_password:  # Whoever knew the old one may have made tokens.
@@ -118,16 +119,21 @@ def confirm(database: Database, user: User, password: str, address: str) -> None
         raise Forbidden("The current password is wrong.")
 
 
-def change_password(database: Database, user: User, password: str) -> str:
-    """Ends the user's sessions, and returns a new one."""
+def change_password(
+    database: Database, user: User, password: str, caller_digest: str, *, keep_tokens: bool
+) -> str:
+    """Ends the user's sessions, and returns a new one. The caller's own API token always stays."""
     password_hash = _hasher.hash(password)
     with database.transaction() as session:
+        if not keep_tokens:
+            tokens.revoke_all(session, user, TokenKind.API, spared_digest=caller_digest)
         return _set_password(session, session.get_one(User, user.id), password_hash)
 
 
 def change_email(database: Database, user: User, email: str | None) -> User:
     with database.transaction() as session:
         (stored := session.get_one(User, user.id)).email = email
+        tokens.revoke_all(session, user, TokenKind.SETUP)  # They went to the former address.
         audit.record(session, user, Action.ACCOUNT, None, "changed their e-mail address")
     return stored
 

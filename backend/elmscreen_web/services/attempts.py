@@ -21,11 +21,12 @@ def count(database: Database, limits: Mapping[str, int]) -> list[int]:
     """
     with database.transaction() as session:
         session.execute(delete(Attempt).where(Attempt.created_at < Now() - WINDOW_SECONDS))
-        session.add_all(own := [Attempt(key=digest(key)) for key in limits])
-    ids = [attempt.id for attempt in own]
+        session.add_all(attempts := [Attempt(key=digest(key)) for key in limits])
+    ids = [attempt.id for attempt in attempts]
     with database.transaction() as session:
         so_far = [
-            session.scalars(select(func.count()).where(Attempt.key == a.key)).one() for a in own
+            session.scalars(select(func.count()).where(Attempt.key == a.key)).one()
+            for a in attempts
         ]
     if any(n > most for n, most in zip(so_far, limits.values(), strict=True)):
         forgive(database, ids)

@@ -18,7 +18,7 @@ def newest(database: Database, user: User, window: Window) -> Page[AuditEntry]:
     """Administrators see all; a member, what they did and what was done with their cohorts."""
     query = select(AuditEntry).order_by(AuditEntry.id.desc())
     if not user.is_admin:
-        own = select(Cohort.id).where(Cohort.owner_id == user.id)
-        query = query.where(or_(AuditEntry.user == user.name, AuditEntry.cohort_id.in_(own)))
+        owned = select(Cohort.id).where(Cohort.owner_id == user.id)
+        query = query.where(or_(AuditEntry.user == user.name, AuditEntry.cohort_id.in_(owned)))
     with database.transaction() as session:
         return window.of(session, query)

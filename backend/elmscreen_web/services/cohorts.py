@@ -44,19 +44,31 @@ def _new(
     return cohort
 
 
-def _store(session: Session, user: User, cohort: Cohort, uploads: Sequence[NewBlob]) -> None:
-    """An upload replaces an earlier one of its name, so a request may safely be repeated."""
-    own = (Blob.cohort_id == cohort.id, Blob.role.in_(_UPLOADS))
+def _store(
+    session: Session,
+    user: User,
+    cohort: Cohort,
+    uploads: Sequence[NewBlob],
+    number: int | None = None,
+) -> None:
+    """A file replaces an earlier one of its name, so a request may safely be repeated.
+
+    ``number`` is that of the upload that the files are part of; by default they make a new one.
+    """
+    stored = (Blob.cohort_id == cohort.id, Blob.role.in_(_UPLOADS))
+    if number is None:
+        number = 1 + (session.scalar(select(func.max(Blob.upload)).where(*stored)) or 0)
     names = [upload.name for upload in uploads]
     for start in range(0, len(names), 5000):
         session.connection().execute(
-            delete(Blob).where(*own, Blob.name.in_(names[start : start + 5000]))
+            delete(Blob).where(*stored, Blob.name.in_(names[start : start + 5000]))
         )
-    n_files, n_bytes = session.execute(select(func.count(), func.sum(Blob.size)).where(*own)).one()
+    totals = select(func.count(), func.sum(Blob.size)).where(*stored)
+    n_files, n_bytes = session.execute(totals).one()
     limits.check(n_files + len(uploads), limits.MOST_FILES, "the number of files")
     added = sum(upload.size for upload in uploads)
     limits.check(int(n_bytes or 0) + added, limits.MOST_UPLOAD_BYTES, "the size of the upload")
-    blobs.put(session, cohort.id, uploads)
+    blobs.put(session, cohort.id, uploads, number)
     if uploads:
         detail = f"{counted(len(uploads), 'file')}, {counted(added, 'byte')}"
         audit.record(session, user, Action.UPLOAD, cohort.id, detail)
@@ -100,7 +112,7 @@ def create_join(
     """The new cohort has its own copy of the data, and outlives the ones it was made from."""
     with database.transaction() as session:
         parts = {
-            part_id: access.own_cohort(session, user, part_id)
+            part_id: access.changeable_cohort(session, user, part_id)
             for part_id in sorted(set(cohort_ids))
         }
         if len(parts) < len(cohort_ids):
@@ -116,17 +128,19 @@ def create_join(
 
 
 def _open_for_files(session: Session, user: User, cohort_id: str) -> Cohort:
-    cohort = access.own_cohort(session, user, cohort_id)
+    cohort = access.changeable_cohort(session, user, cohort_id)
     if cohort.origin != Origin.UPLOAD:
         raise WrongState("This cohort was not uploaded, so it has no files to change.")
     jobs.withdraw_reading(session, cohort, CohortStatus.UPLOADING)
     return cohort
 
 
-def add_files(database: Database, user: User, cohort_id: str, uploads: Sequence[NewBlob]) -> Cohort:
+def add_files(
+    database: Database, user: User, cohort_id: str, uploads: Sequence[NewBlob], number: int | None
+) -> Cohort:
     with database.transaction() as session:
         cohort = _open_for_files(session, user, cohort_id)
-        _store(session, user, cohort, uploads)
+        _store(session, user, cohort, uploads, number)
     return cohort
 
 
@@ -153,12 +167,19 @@ def read_again(
 ) -> Cohort:
     """``options`` are laid over the earlier ones, and None takes one back."""
     with database.transaction() as session:
-        cohort = access.own_cohort(session, user, cohort_id)
+        cohort = access.changeable_cohort(session, user, cohort_id)
         changed = parse_options(options)
         kept = {name: value for name, value in cohort.options.items() if name not in options}
         cohort.options = parse_options(kept | changed.model_dump(exclude_unset=True)).given()
         jobs.queue_reading(session, cohort)
     wake(database)
+    return cohort
+
+
+def rename(database: Database, user: User, cohort_id: str, name: str) -> Cohort:
+    with database.transaction() as session:
+        cohort = access.changeable_cohort(session, user, cohort_id)
+        cohort.name = name
     return cohort
 
 
@@ -182,7 +203,7 @@ def newest(database: Database, user: User, window: Window) -> Page[Cohort]:
 def remove(database: Database, user: User, cohort_id: str) -> None:
     """With its files, runs and results."""
     with database.transaction() as session:
-        access.own_cohort(session, user, cohort_id)
+        access.changeable_cohort(session, user, cohort_id)
         session.execute(delete(Cohort).where(Cohort.id == cohort_id))
         audit.record(session, user, Action.DELETE, cohort_id, "the cohort and its runs")
     database.forget_deleted()

@@ -28,20 +28,23 @@ def result(database: Database, user: User, run_id: str) -> Result:
 def comparison(database: Database, user: User, run_ids: Sequence[str]) -> Comparison:
     with database.transaction() as session:
         return compare(
-            [load_result(session, screening(with_result(session, user, own))) for own in run_ids]
+            [
+                load_result(session, screening(with_result(session, user, run_id)))
+                for run_id in run_ids
+            ]
         )
 
 
 def file(database: Database, user: User, run_id: str, name: str, subjects: bool = False) -> bytes:
     """One of the files that ``elmscreen run --out`` writes."""
     with database.transaction() as session:
-        found = load_result(session, run := with_result(session, user, run_id))
-    if not found.summary["complete"]:
+        stored = load_result(session, run := with_result(session, user, run_id))
+    if not stored.summary["complete"]:
         raise WrongState(f"The run's files are not complete: its status is {run.status}.")
     if name == "report.html":
-        content = standalone_report(run.cohort.name, found, subjects=subjects)
-    elif exports.has_file(found, name):
-        content = exports.export(found, name)
+        content = standalone_report(run.cohort.name, stored, subjects=subjects)
+    elif exports.has_file(stored, name):
+        content = exports.export(stored, name)
     else:
         raise NotFound("The run has no such file.")
     with database.transaction() as session:

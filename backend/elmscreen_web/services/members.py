@@ -1,5 +1,7 @@
 """The lab's members. ``by`` is the administrator who acts; None is the server's own command."""
 
+from dataclasses import dataclass
+
 from sqlalchemy import select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
@@ -9,6 +11,13 @@ from elmscreen_store.database import Database
 from elmscreen_store.models import Action, TokenKind, User
 from elmscreen_web.services import access, audit, tokens
 from elmscreen_web.services.errors import NotFound, WrongState
+
+
+@dataclass(frozen=True)
+class Link:
+    link: str
+    name: str
+    """The member whose password it sets."""
 
 
 def first_administrator(session: Session) -> User | None:
@@ -52,15 +61,15 @@ def _authorise(session: Session, by: User | None, what: str) -> None:
     audit.record(session, by or User(name="(command)"), Action.ACCOUNT, None, what)
 
 
-def _link(database: Database, session: Session, user: User) -> str:
+def _link(database: Database, session: Session, user: User) -> Link:
     tokens.revoke_all(session, user, TokenKind.SETUP)
     token = tokens.issue(session, TokenKind.SETUP, user, tokens.SETUP_SECONDS)
-    return database.settings.link(f"/setup/{token}")
+    return Link(database.settings.link(f"/setup/{token}"), user.name)
 
 
 def invite(
     database: Database, by: User | None, name: str, email: str | None, is_admin: bool
-) -> str:
+) -> Link:
     """Returns the link with which the new member chooses a password."""
     with database.transaction() as session:
         _authorise(session, by, f"invited {name}{' as an administrator' * is_admin}")
@@ -73,7 +82,7 @@ def _member(session: Session, user_id: int) -> User:
     return user
 
 
-def reset(database: Database, by: User | None, user_id: int) -> str:
+def reset(database: Database, by: User | None, user_id: int) -> Link:
     """A link that sets a new password. The old one works until it is used."""
     with database.transaction() as session:
         user = _member(session, user_id)

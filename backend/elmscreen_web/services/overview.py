@@ -17,6 +17,8 @@ class WorkerLoad:
     id: str
     host: str
     version: str
+    mismatched: bool
+    """Its version is not the site's, so it gets no work."""
     device: str
     slots: int
     busy: int
@@ -60,7 +62,8 @@ def queue(database: Database, user: User) -> Queue:
         counts.update({(run_id, status): n, (worker_id, status): n, kind: n})
 
     def row(run: Run, name: str, visible: bool) -> ActiveRun:
-        running, waiting = counts[run.id, UnitStatus.RUNNING], counts[run.id, UnitStatus.PENDING]
+        running = counts[run.id, UnitStatus.CLAIMED]
+        waiting = counts[run.id, UnitStatus.WAITING]
         why = workers.obstacle(alive, run) or (None if running else "A free worker.")
         run_id, cohort = (run.id, run.cohort.name) if visible else (None, None)
         return ActiveRun(
@@ -69,16 +72,23 @@ def queue(database: Database, user: User) -> Queue:
 
     loads = [
         WorkerLoad(
-            w.id, w.host, w.version, w.device, w.slots, counts[w.id, UnitStatus.RUNNING], w.memory
+            id=worker.id,
+            host=worker.host,
+            version=worker.version,
+            mismatched=not worker.is_of_this_version,
+            device=worker.device,
+            slots=worker.slots,
+            busy=counts[worker.id, UnitStatus.CLAIMED],
+            memory=worker.memory,
         )
-        for w in alive
+        for worker in alive
     ]
-    return Queue(loads, [row(*found) for found in runs], counts[UnitKind.READ])
+    return Queue(loads, [row(*columns) for columns in runs], counts[UnitKind.READ])
 
 
 def has_workers(database: Database) -> bool:
     with database.transaction() as session:
-        return bool(workers.alive(session))
+        return bool(workers.suited(workers.alive(session), "cpu"))
 
 
 def run_counts(database: Database) -> dict[str, int]:

@@ -35,7 +35,8 @@ def _specify(
     session: Session, data_id: int, request: RunSpec
 ) -> tuple[RunSpec, Costs[Any], list[Worker]]:
     """The complete request, what it costs, and the workers that could take it."""
-    description, alive = session.get_one(Blob, data_id).description or {}, workers.alive(session)
+    description = session.get_one(Blob, data_id).description or {}
+    alive = workers.alive(session)
     spec = specify_run(
         description,
         request.method,
@@ -44,9 +45,12 @@ def _specify(
         request.settings,
         lambda: bool(workers.suited(alive, "gpu")),
     )
-    costs, suited = spec.costs(description), workers.suited(alive, spec.settings["device"])
+    costs = spec.costs(description)
+    suited = workers.suited(alive, spec.settings["device"])
     if suited:
-        check_memory(costs.peak_bytes, max(own.memory for own in suited), "the largest worker")
+        check_memory(
+            costs.peak_bytes, max(worker.memory for worker in suited), "the largest worker"
+        )
     return spec, costs, suited
 
 
@@ -87,7 +91,8 @@ def estimate(database: Database, user: User, cohort_id: str, request: RunSpec) -
     with database.transaction() as session:
         data_id = cohorts.require_ready(access.cohort(session, user, cohort_id))
         _, costs, suited = _specify(session, data_id, request)
-        memory, device = costs.peak_bytes, costs.design.device
+        memory = costs.peak_bytes
+        device = costs.design.device
         seconds = costs.total * workers.pace(session, device)
     slots = sum(min(worker.slots, worker.memory // memory) for worker in suited)
     # Stages follow each other, so more workers do little for a short run.
@@ -117,8 +122,8 @@ def copy(
     def make(session: Session) -> Run:
         access.locked_cohort(session, user, access.run(session, user, run_id).cohort_id)
         source = screening(access.run(session, user, run_id))
-        own_seed = source.seed if seed is None else seed
-        request = replace(source.spec, seed=own_seed, settings={**source.settings, **settings})
+        new_seed = source.seed if seed is None else seed
+        request = replace(source.spec, seed=new_seed, settings={**source.settings, **settings})
         return _new(session, source.data_id, request, cohort_id=source.cohort_id, source_id=run_id)
 
     return _start(database, user, key, make)
@@ -186,21 +191,25 @@ def newest(
 def cancel(database: Database, user: User, run_id: str) -> Run:
     """A run that has already ended is returned as it is."""
     with database.transaction() as session:
-        jobs.end_run(session, access.own_run(session, user, run_id).id, RunStatus.CANCELLED)
+        jobs.end_run(session, access.steerable_run(session, user, run_id).id, RunStatus.CANCELLED)
     return get(database, user, run_id)
 
 
 def resume(database: Database, user: User, run_id: str) -> Run:
     """A run that was not cancelled and has not failed is returned as it is."""
     with database.transaction() as session:
-        jobs.resume_run(session, access.own_run(session, user, run_id).id)
+        access.locked_cohort(session, user, access.run(session, user, run_id).cohort_id)
+        run = access.steerable_run(session, user, run_id)
+        if run.method == PREDICTION and run.status != RunStatus.SUCCEEDED:
+            access.run(session, user, str(run.source_id))  # Its model may no longer be shared.
+        jobs.resume_run(session, run.id)
     wake(database)
     return get(database, user, run_id)
 
 
 def remove(database: Database, user: User, run_id: str) -> None:
     with database.transaction() as session:
-        run = access.own_run(session, user, run_id)
+        run = access.steerable_run(session, user, run_id)
         session.execute(delete(Run).where(Run.id == run.id))
         audit.record(session, user, Action.DELETE, run.cohort_id, f"run {run.id}")
     database.forget_deleted()

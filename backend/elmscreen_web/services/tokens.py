@@ -50,8 +50,9 @@ def issue(
     return token
 
 
-def revoke_all(session: Session, user: User, *kinds: TokenKind) -> None:
-    session.execute(delete(Token).where(Token.user_id == user.id, Token.kind.in_(kinds)))
+def revoke_all(session: Session, user: User, *kinds: TokenKind, spared_digest: str = "") -> None:
+    theirs = delete(Token).where(Token.user_id == user.id, Token.kind.in_(kinds))
+    session.execute(theirs.where(Token.digest != spared_digest))
 
 
 def user_of(database: Database, token: str, kind: TokenKind) -> User | None:

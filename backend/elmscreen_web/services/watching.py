@@ -40,10 +40,10 @@ class Watchers(Generic[T]):
         )
         allowed = allowed.where(Token.digest.in_(digests), Run.id.in_(run_ids), tokens.ALIVE)
         with self._database.transaction() as session:
-            found = runs.explained(
+            watched = runs.explained(
                 session, list(session.scalars(select(Run).where(Run.id.in_(run_ids))))
             )
-            states = {run.id: self._describe(run) for run in found}
+            states = {run.id: self._describe(run) for run in watched}
             return {
                 (digest, id_): states[id_]
                 for digest, id_ in session.execute(allowed)

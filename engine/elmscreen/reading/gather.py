@@ -10,6 +10,7 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading import limits
 from elmscreen.reading.assemble import assemble
+from elmscreen.reading.corrections import apply_corrections
 from elmscreen.reading.features.columns import plain_features, read_table
 from elmscreen.reading.features.connectivity import Scan, read_connectivity
 from elmscreen.reading.features.ids import named_scans, positional_scans
@@ -54,6 +55,7 @@ def gather(
 ) -> Cohort:
     options = log.options
     files = Unpacker(log, stack).unpack(sources)
+    files, attached = apply_corrections(files, attached, log)
     every = list(files)
     atlas = builtin_atlas(options.atlas or "")
     labels = order = None

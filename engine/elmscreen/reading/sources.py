@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
@@ -43,6 +43,8 @@ class Source:
     """The path as the user knows it, with forward slashes."""
     size: int
     open: Callable[[], IO[bytes]]
+    upload: int = 0
+    """Files that were sent together share a number, and later ones have a higher one."""
 
     @classmethod
     def of_path(cls, path: Path, name: str) -> "Source":
@@ -148,7 +150,7 @@ class Unpacker:
         limits.check(depth + 1, limits.MOST_ARCHIVE_DEPTH, "the nesting of archives", source.name)
         with self._findings.reading(source.name):
             for member in members(source):
-                self._add(member, depth + 1)
+                self._add(replace(member, upload=source.upload), depth + 1)
 
     def _zip(self, source: Source) -> Iterator[Source]:
         file = source.open()

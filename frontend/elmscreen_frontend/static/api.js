@@ -16,8 +16,17 @@ export async function call(method, url, body) {
   return answer;
 }
 
-// Runs an action with the buttons of `place` disabled, and shows its failure there.
+// Never settles, so that the form that leads away stays busy until the next page is there.
+export function leaveFor(url) {
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  location.assign(url);
+  return new Promise(() => {});
+}
+
+// Runs one action at a time in `place`, with its buttons disabled, and shows a failure there.
 export async function attempt(place, action) {
+  if (place.hasAttribute("aria-busy")) return;
+  place.setAttribute("aria-busy", "true");
   const buttons = place.querySelectorAll("button");
   place.querySelector("[role=alert]")?.remove();
   for (const button of buttons) button.disabled = true;
@@ -28,6 +37,7 @@ export async function attempt(place, action) {
     place.append(alert);
     alert.scrollIntoView({ block: "nearest" });
   } finally {
+    place.removeAttribute("aria-busy");
     for (const button of buttons) button.disabled = false;
   }
 }

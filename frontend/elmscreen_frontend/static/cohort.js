@@ -1,6 +1,6 @@
 // The cohort page: waiting for a reading, answering its questions, and removing files.
 
-import { attempt, call, onSubmit, pause } from "./api.js";
+import { attempt, call, leaveFor, onSubmit, pause } from "./api.js";
 
 function groupsOf(field) {
   const inputs = [...field.querySelectorAll("input")];
@@ -39,11 +39,11 @@ if (form) {
     const changed = Object.entries(optionsOf(form)).filter(
       ([name, value]) => JSON.stringify(value) !== JSON.stringify(shown[name]),
     );
-    const options = Object.fromEntries(changed);
-    // Groups and the patient group name values of the old column.
-    if ("label_column" in options) Object.assign(options, { groups: null, positive: null });
+    let options = Object.fromEntries(changed);
+    // Unless they were chosen with it, the groups and the patient group name the old column's values.
+    if ("label_column" in options) options = { groups: null, positive: null, ...options };
     await call("PATCH", form.dataset.options, { options });
-    location.assign(location.pathname);
+    await leaveFor(location.pathname);
   });
 }
 
@@ -54,7 +54,7 @@ for (const button of document.querySelectorAll("[data-remove]")) {
       if (!confirm(`Remove ${name} from this cohort?`)) return;
       await call("DELETE", `${cohort}/files?${new URLSearchParams({ name })}`);
       await call("PATCH", cohort, {});
-      location.assign(location.pathname);
+      await leaveFor(location.pathname);
     }),
   );
 }

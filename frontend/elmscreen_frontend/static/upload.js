@@ -1,12 +1,14 @@
 // Uploads in small batches, so that a dropped connection loses no file that has arrived.
 
-import { HEADERS, call, onSubmit, pause } from "./api.js";
+import { HEADERS, call, element, leaveFor, onSubmit, pause } from "./api.js";
 
 const BATCH_FILES = 200;
 const BATCH_BYTES = 16 * 2 ** 20;
+const MOST_LISTED = 200;
 const RETRY_SECONDS = [1, 2, 4, 8, 15, 30, 30, 30];
 
 const megabytes = (bytes) => `${(bytes / 2 ** 20).toLocaleString("en", { maximumFractionDigits: 1 })} MB`;
+const fileSize = (bytes) => (bytes < 2 ** 20 ? `${Math.ceil(bytes / 2 ** 10)} kB` : megabytes(bytes));
 const count = (n) => `${n.toLocaleString("en")} ${n === 1 ? "file" : "files"}`;
 const sizeOf = (items) => items.reduce((sum, { file }) => sum + file.size, 0);
 
@@ -34,9 +36,29 @@ function* batches(items) {
   if (batch.length) yield batch;
 }
 
+// Browsers offer this only over HTTPS and on localhost. Without it, every file is sent again.
+async function sha256(file) {
+  if (!crypto.subtle) return undefined;
+  const digest = await crypto.subtle.digest("SHA-256", await file.arrayBuffer());
+  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+// A file has arrived if its content has, under its path or one with more folders in front.
+async function notYetArrived(items, arrived) {
+  const sizes = new Set(arrived.map(({ size }) => size));
+  const byDigest = Map.groupBy(arrived, (file) => file.sha256);
+  const missing = [];
+  for (const item of items) {
+    const digest = sizes.has(item.file.size) && (await sha256(item.file).catch(() => undefined));
+    if (!byDigest.get(digest)?.some(({ name }) => `/${name}`.endsWith(`/${item.name}`))) missing.push(item);
+  }
+  return missing;
+}
+
 // Resolves to false if trying again may help. Unlike fetch, this request reports its progress.
-function send(url, batch, onProgress) {
+function send(url, number, batch, onProgress) {
   const body = new FormData();
+  body.append("upload", number);
   for (const { field, name, file } of batch) body.append(field, file, name);
   const request = new XMLHttpRequest();
   request.open("POST", url);
@@ -81,8 +103,24 @@ class Upload {
 
   showChosen() {
     const ignored = this.nIgnored ? `; ${count(this.nIgnored)} left out as not data` : "";
-    const text = `${count(this.chosen.size)} chosen, ${megabytes(sizeOf(this.items()))}${ignored}.`;
+    const items = this.items();
+    const cut = items.length > MOST_LISTED ? ` The first ${MOST_LISTED} are listed.` : "";
+    const text = `${count(items.length)} chosen, ${fileSize(sizeOf(items))}${ignored}.${cut}`;
     this.form.querySelector("[data-chosen]").textContent = text;
+    const { compare } = new Intl.Collator(undefined, { numeric: true });
+    const listed = items.sort((a, b) => compare(a.name, b.name)).slice(0, MOST_LISTED);
+    const list = this.form.querySelector("[data-chosen-list]");
+    list.hidden = !listed.length;
+    list.replaceChildren(...listed.map((item) => this.row(item)));
+  }
+
+  row({ name, file }) {
+    const remove = element("button", { type: "button", className: "link", ariaLabel: `Leave out ${name}` }, "Leave out");
+    remove.onclick = () => {
+      this.chosen.delete(name);
+      this.showChosen();
+    };
+    return element("li", {}, element("span", {}, name), element("span", { className: "hint" }, fileSize(file.size)), remove);
   }
 
   show(share, text) {
@@ -93,12 +131,14 @@ class Upload {
 
   async create(firstName) {
     const body = new FormData();
-    const { name, atlas } = this.form.elements;
+    const { name, atlas, labels } = this.form.elements;
     const top = firstName.split("/")[0];
     const loose = this.chosen.size > 1 && !firstName.includes("/");
     body.append("name", name.value || (loose ? `${top} and others` : top).slice(0, 200));
     body.append("options", JSON.stringify({ atlas: atlas.value }));
     body.append("read", "false");
+    // After a cut, people choose their data again, but not the label table.
+    for (const file of labels.files) body.append("labels", file);
     this.cohortId = (await call("POST", "/api/v1/cohorts", body)).id;
     // A reload now leads to the page that goes on with this upload.
     history.replaceState(null, "", `/cohorts/${this.cohortId}`);
@@ -111,27 +151,29 @@ class Upload {
     if (items.length > mostFiles || sizeOf(items) > mostBytes) {
       throw new Error(`A cohort can have at most ${count(mostFiles)} and ${megabytes(mostBytes)}.`);
     }
-    if (!this.cohortId) await this.create(items[0].name);
+    const isNew = !this.cohortId;
+    if (isNew) await this.create(items[0].name);
     const url = `/api/v1/cohorts/${this.cohortId}`;
-    if (this.resuming) {
-      const arrived = new Map((await call("GET", `${url}/files`)).map((f) => [f.name, f.size]));
-      items = items.filter(({ name, file }) => arrived.get(name) !== file.size);
-    }
+    const arrived = await call("GET", `${url}/files`);
+    const latest = arrived.reduce((most, { upload }) => Math.max(most, upload), 0);
+    const goesOn = isNew || (this.resuming && arrived.some(({ name, upload }) => upload === latest && this.chosen.has(name)));
+    if (this.resuming) items = await notYetArrived(items, arrived.filter(({ upload }) => upload === latest));
     this.resuming = true;
-    for (const file of this.form.elements.labels.files) items.push({ field: "labels", name: file.name, file });
-    await this.sendAll(`${url}/files`, items);
+    const labels = [...(isNew ? [] : this.form.elements.labels.files)].map((file) => ({ field: "labels", name: file.name, file }));
+    await this.sendAll(`${url}/files`, goesOn ? latest : latest + 1, [...labels, ...items]);
     await call("PATCH", url, {});
-    location.assign(`/cohorts/${this.cohortId}`);
+    await leaveFor(`/cohorts/${this.cohortId}`);
   }
 
-  async sendAll(url, items) {
+  async sendAll(url, number, items) {
     const total = sizeOf(items) || 1;
-    let [bytes, files] = [0, 0];
+    let bytes = 0;
+    let files = 0;
     for (const batch of batches(items)) {
       const size = sizeOf(batch);
       const sent = `${files.toLocaleString("en")} of ${count(items.length)} sent.`;
       const onProgress = (share) => this.show((bytes + share * size) / total, sent);
-      for (let tries = 0; !(await send(url, batch, onProgress)); tries += 1) {
+      for (let tries = 0; !(await send(url, number, batch, onProgress)); tries += 1) {
         if (tries === RETRY_SECONDS.length) {
           throw new Error("The connection is down. What has arrived is kept: press the button to go on.");
         }
@@ -151,6 +193,7 @@ if (form) {
   let listing = Promise.resolve();
   zone.addEventListener("change", ({ target }) => {
     for (const file of target.files) upload.add(file.webkitRelativePath || file.name, file);
+    target.value = ""; // A file that was left out can then be chosen again.
     upload.showChosen();
   });
   zone.addEventListener("dragover", (event) => {
@@ -165,7 +208,7 @@ if (form) {
     const dropped = [...event.dataTransfer.items].map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
     listing = listing.then(async () => {
       for (const [entry, file] of dropped) {
-        if (entry) for await (const found of walk(entry)) upload.add(...found);
+        if (entry) for await (const [name, member] of walk(entry)) upload.add(name, member);
         else if (file) upload.add(file.name, file);
       }
       upload.showChosen();
