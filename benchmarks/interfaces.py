@@ -7,9 +7,9 @@ from pathlib import Path
 from elmscreen import load_model, predict, read_cohort
 from elmscreen.data.synthetic import planted_edges
 from elmscreen.reporting.exports import export
-from elmscreen.running.plan import execute
+from elmscreen.reporting.report import standalone_report
+from elmscreen.running.execution import execute
 from elmscreen.running.spec import specify_run
-from elmscreen_web.report import standalone_report
 from serving import ended, scratch, start, write_cohort
 from support.browser import chromium, drawn, press, set_up
 from support.browser import heading as wait_for_heading

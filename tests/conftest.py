@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from elmscreen import read_cohort
 from elmscreen.compute.gpu import runtime
-from elmscreen.methods import gpu as local
+from elmscreen.methods.kfs import device as local
 from elmscreen.reporting.exports import all_files
 from support.cohorts import run, write_study
 from support.pretend_gpu import pretend_cupy

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from elmscreen.compute.machine import worker_count
-from elmscreen.methods.gpu import local_device
+from elmscreen.methods.kfs.device import local_device
 from elmscreen.problems import InputError, Problem, counted
 from elmscreen_cli.terminal import say
 from elmscreen_store import workers

@@ -20,6 +20,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 from elmscreen import __version__
 from elmscreen.problems import Problem
 from elmscreen.running.spec import RunSpec, class_problems
+from elmscreen.evaluation.summary import Summary
+from elmscreen.running.execution import WeightsSoFar
 from elmscreen_store.clock import Now
 
 
@@ -280,7 +282,7 @@ class Run(Base):
     """What each of its units needs."""
     seconds_left: Mapped[float | None]
     error: Mapped[str | None]
-    summary: Mapped[dict[str, Any] | None]
+    summary: Mapped[Summary | None] = mapped_column(JSON(none_as_null=True))
     """Set as soon as there is something to show; its ``complete`` says whether more will come."""
     model: Mapped[bytes | None] = mapped_column(deferred=True)
     source_id: Mapped[str | None]
@@ -289,7 +291,7 @@ class Run(Base):
     started_at: Mapped[float | None]
     finished_at: Mapped[float | None] = mapped_column(index=True)
     log: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
-    weights_so_far: Mapped[dict[str, Any] | None]
+    weights_so_far: Mapped[WeightsSoFar | None] = mapped_column(JSON(none_as_null=True))
     request_key: Mapped[str | None]
     """The client's idempotency key."""
     mailed: Mapped[Flag]

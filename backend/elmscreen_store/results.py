@@ -5,7 +5,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 from pydantic_core import from_json
@@ -13,7 +13,9 @@ from sqlalchemy import insert, literal, select
 from sqlalchemy.orm import Session
 
 from elmscreen.arrays import Arrays, unpack
-from elmscreen.running.result import Result, Table
+from elmscreen.data.tables import Table
+from elmscreen.evaluation.summary import Summary
+from elmscreen.running.result import Result
 from elmscreen_store.database import Database
 from elmscreen_store.jobs import clear_result, end_run
 from elmscreen_store.models import Mask, ResultTable, Run, RunStatus, Unit, UnitKind, UnitStatus
@@ -121,7 +123,10 @@ class _StoredTables(_OnFirstUse[bytes, Table]):
 
 def load_result(session: Session, run: Run) -> Result:
     rows = session.scalars(select(ResultTable).where(ResultTable.run_id == run.id))
-    tables, summary = _StoredTables({row.name: row.columns for row in rows}), run.summary or {}
+    tables, summary = (
+        _StoredTables({row.name: row.columns for row in rows}),
+        cast(Summary, run.summary),
+    )
     bits = session.scalars(
         select(Mask.bits).where(Mask.run_id == run.id).order_by(Mask.round)
     ).all()

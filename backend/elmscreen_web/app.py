@@ -9,6 +9,7 @@ from fastapi.security import HTTPBearer
 
 from elmscreen import __version__
 from elmscreen_store import jobs
+from elmscreen.reporting.rendering import STATIC, package_file
 from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database
 from elmscreen_web import assets, monitoring
@@ -17,7 +18,6 @@ from elmscreen_web.api.shapes import Error, RunProgress
 from elmscreen_web.failures import answer_failures
 from elmscreen_web.gate import Gate
 from elmscreen_web.pages import lab, work
-from elmscreen_web.rendering import STATIC, package_file
 from elmscreen_web.services import notices
 from elmscreen_web.services.watching import Watchers
 

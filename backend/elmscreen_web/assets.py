@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from elmscreen_web.rendering import plotly_js
+from elmscreen.reporting.rendering import plotly_js
 
 router = APIRouter(include_in_schema=False)
 

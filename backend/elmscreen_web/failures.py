@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading.limits import LimitError
-from elmscreen_web.rendering import render
+from elmscreen.reporting.rendering import render
 from elmscreen_web.services.attempts import WINDOW_SECONDS
 from elmscreen_web.services.errors import Refusal
 

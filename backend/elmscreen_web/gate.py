@@ -1,6 +1,8 @@
 """Every request passes here first, before its body is read. What is not listed as open is shut."""
 
 import re
+from base64 import b64encode
+from hashlib import sha256
 from urllib.parse import quote
 
 from sqlalchemy.exc import DBAPIError
@@ -10,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from elmscreen.reporting.rendering import IMPORT_MAP
 from elmscreen_store.database import Database
 from elmscreen_store.models import TokenKind
 from elmscreen_web.failures import error_response, is_for_programs
@@ -22,9 +25,11 @@ _OPEN = re.compile(
 )
 _SAFE = ("GET", "HEAD")
 _OTHER_SITE = ("cross-site", "same-site")
+_IMPORT_MAP = b64encode(sha256(IMPORT_MAP.encode()).digest()).decode()
 _HEADERS = {
     # Plotly sets styles inline, and draws heatmaps as data URLs.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
+    f"script-src 'self' 'sha256-{_IMPORT_MAP}'; "
     "img-src 'self' data: blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",

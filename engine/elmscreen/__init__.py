@@ -4,23 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from elmscreen.analysis import run
+    from elmscreen.data.synthetic import example_cohort
     from elmscreen.learners.elm.classifier import ELMClassifier
     from elmscreen.methods.kfs.estimator import KFSELM
     from elmscreen.methods.sfs.estimator import FScoreSFS
     from elmscreen.prediction.model import load_model
-    from elmscreen.prediction.validation import predict
     from elmscreen.problems import InputError
     from elmscreen.reading.read import join_cohorts, read_cohort
+    from elmscreen.running.validation import predict
 
 __all__ = [
     "KFSELM",
     "ELMClassifier",
     "FScoreSFS",
     "InputError",
+    "example_cohort",
     "join_cohorts",
     "load_model",
     "predict",
     "read_cohort",
+    "run",
 ]
 __version__ = "0.3.0"
 
@@ -30,10 +34,12 @@ _HOMES = {
     "FScoreSFS": "elmscreen.methods.sfs.estimator",
     "InputError": "elmscreen.problems",
     "KFSELM": "elmscreen.methods.kfs.estimator",
+    "example_cohort": "elmscreen.data.synthetic",
     "join_cohorts": "elmscreen.reading.read",
     "load_model": "elmscreen.prediction.model",
-    "predict": "elmscreen.prediction.validation",
+    "predict": "elmscreen.running.validation",
     "read_cohort": "elmscreen.reading.read",
+    "run": "elmscreen.analysis",
 }
 
 

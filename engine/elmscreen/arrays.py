@@ -3,7 +3,8 @@
 import io
 import json
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,3 +33,31 @@ def json_array(value: object) -> Array:
 
 def json_value(array: Array) -> Any:
     return json.loads(array.tobytes())
+
+
+@dataclass(frozen=True)
+class Payload:
+    """What a unit of work gives. A field is an array, a dictionary of arrays, or fit for JSON."""
+
+    def to_arrays(self) -> dict[str, Array]:
+        arrays, rest = {}, dict[str, Any]()
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                arrays[name] = value
+            elif isinstance(value, dict) and all(isinstance(v, np.ndarray) for v in value.values()):
+                arrays |= {f"{name}/{key}": array for key, array in value.items()}
+                rest[name] = {}
+            else:
+                rest[name] = value
+        return arrays | {"json": json_array(rest)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        values = json_value(arrays["json"])
+        for name, array in arrays.items():
+            field, slash, key = name.partition("/")
+            if slash:
+                values[field][key] = array
+            elif name != "json":
+                values[name] = array
+        return cls(**values)

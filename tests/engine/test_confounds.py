@@ -15,11 +15,11 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from elmscreen import InputError
 from elmscreen.data.obstacles import stray_values
+from elmscreen.data.tables import rows_of
 from elmscreen.prediction.model import parse_model
 from elmscreen.preprocessing.curves import Curves
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
 from elmscreen.preprocessing.preprocessor import Preprocessor
-from elmscreen.running.result import rows_of
 from support.cohorts import headline, run, shifted, table_cohort
 
 

@@ -8,10 +8,10 @@ from sklearn import metrics
 from sklearn.kernel_ridge import KernelRidge
 
 from elmscreen.data.subjects import Subjects
+from elmscreen.evaluation.design import Design
 from elmscreen.evaluation.metrics import gain, held_out_figures, interval, roc_curve
 from elmscreen.evaluation.study import Study
 from elmscreen.methods.kfs.protocol import LeaveOut
-from elmscreen.methods.settings import Design
 from elmscreen.preprocessing import tangent
 from elmscreen.reading.features.series import connect
 from support.cohorts import shifted, table_cohort, upper

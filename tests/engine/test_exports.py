@@ -10,8 +10,7 @@ from sklearn.metrics import confusion_matrix
 
 from elmscreen import read_cohort
 from elmscreen.reporting.exports import all_files
-from elmscreen.reporting.methods_text import methods_text
-from elmscreen_web.report import standalone_report
+from elmscreen.reporting.report import standalone_report
 from support.cohorts import everything, lines, run, shifted, table_cohort, write, write_study
 
 
@@ -52,37 +51,6 @@ def test_the_workbook_has_every_table_and_no_formula():
     assert columns["score_1"] == pytest.approx(result.tables["predictions"]["score_1"])
     expected = confusion_matrix(columns["label"], columns["prediction"])
     assert [row[1:] for row in book["confusion"].values][1:] == list(map(tuple, expected))
-
-
-def test_the_methods_tell_what_was_done_and_cite_only_that():
-    plain, references = methods_text(run(table_cohort(*shifted())).summary)
-    for words in (
-        "60 subjects",
-        "6 rounds",
-        "100 hidden nodes",
-        "5-fold",
-        "not tested",
-        "Lu et al., 2022",
-    ):
-        assert words in plain
-    assert [own[:3] for own in references] == ["Hua", "Lu ", "Nad", "Nog", "Rad"]
-    settings = {
-        "site_correction": "combat",
-        "split": "sites",
-        "n_permutations": 2,
-        "direct_links": True,
-    }
-    full, _ = methods_text(run(everything(), method="sfs", reference_group="0", **settings).summary)
-    for words in (
-        "48 scans of 24 people",
-        "ComBat",
-        "one-site-out",
-        "2 permutations",
-        "group 0",
-        "Pao",
-        "Peng",
-    ):
-        assert (words in full, words in plain) == (True, False)
 
 
 def test_the_report_names_subjects_only_if_asked(study):

@@ -28,16 +28,17 @@ def spoiled_plan(cohort, settings, test):
     age[test[1:]] += 50
     covariates = cohort.covariates | {"age": age.tolist()}
     plan = plan_of(replace(cohort, X=X, covariates=covariates), **settings)
-    subjects = plan.study.subjects
+    subjects = plan.units.study.subjects
     target = subjects.value if cohort.continuous else subjects.y
     target[test] = 1 - target[test]
     return plan
 
 
-def first_fold(plan, whitening):
-    sample = plan.sample({"tangent/1": whitening}, 1)
-    selection = plan.screen(sample, lambda share: None)
-    return vars(selection), sample.train, plan.test_scores(sample, selection)[0]
+def first_fold(plan, tangent_space):
+    units = plan.units
+    sample = units.samples.get({"tangent/1": tangent_space}, 1)
+    selection = units.screen(sample, lambda share: None)
+    return vars(selection), sample.train, units.final_elm.scores(sample, selection)[0]
 
 
 @pytest.mark.parametrize("target", ["groups", "controls as reference", "score"])
@@ -53,9 +54,9 @@ def test_the_screening_and_the_final_network(method, tangent, target):
         settings = method | dict(zip(OPTIONS, values, strict=True))
         settings["reference_group"] = "0" if target == "controls as reference" else None
         plan = plan_of(cohort, **settings)
-        plans = plan, spoiled_plan(cohort, settings, plan.splits[1].test)
+        plans = plan, spoiled_plan(cohort, settings, plan.units.samples.splits[1].test)
         if (split := settings["split"]) not in whitenings:
-            whitenings[split] = [tangent and own.compute("tangent/1", {}, None) for own in plans]
+            whitenings[split] = [tangent and one.compute("tangent/1", {}, None) for one in plans]
         np.testing.assert_equal(*map(first_fold, plans, whitenings[split]), err_msg=str(settings))
 
 
@@ -66,15 +67,13 @@ def test_a_runs_units_with_their_baselines_and_svms(method, tangent):
     settings = method | {"site_correction": "combat", "n_folds": 3}
     settings |= {"svm": True} if method["method"] == "sfs" else {"n_rounds": 25}
     plan = plan_of(cohort, **settings)
-    plans = plan, spoiled_plan(cohort, settings, plan.splits[1].test)
-    before, after = (unit_results(own, lambda key: "paper_svm" not in key) for own in plans)
-    np.testing.assert_equal(vars(plan.selection(before, 1)), vars(plans[1].selection(after, 1)))
-    assert not np.array_equal(plan.selection(before, 2).masks, plans[1].selection(after, 2).masks)
-    compared = [("fold/1", "scores"), ("fold/1", "others")]
-    if "svm" in settings:
-        compared += [("fold/1", "by_sample_size"), ("svm/1", "svm_linear"), ("svm/1", "svm_rbf")]
-    else:  # Its first axis is the levels of weight, which must not differ either.
-        by_weight = [results["fold/1"]["by_weight"][:, 0] for results in (before, after)]
-        np.testing.assert_array_equal(*by_weight)
-    for key, name in compared:
-        np.testing.assert_array_equal(before[key][name][0], after[key][name][0], name)
+    plans = plan, spoiled_plan(cohort, settings, plan.units.samples.splits[1].test)
+    before, after = (unit_results(one, lambda key: "paper_svm" not in key) for one in plans)
+    selection = plan.units.selection
+    np.testing.assert_equal(vars(selection(before, 1)), vars(selection(after, 1)))
+    assert not np.array_equal(selection(before, 2).masks, selection(after, 2).masks)
+    for key in ("fold/1", "by_size/1", "svm/1") if "svm" in settings else ("fold/1",):
+        for name in before[key].keys() - {"json"}:
+            np.testing.assert_array_equal(before[key][name][0], after[key][name][0], name)
+    if "svm" not in settings:  # The first axis is the levels of weight, which must not differ.
+        np.testing.assert_equal(*(one["by_weight/1"]["scores"][:, 0] for one in (before, after)))

@@ -10,13 +10,13 @@ import pytest
 from sklearn.metrics import r2_score
 
 from elmscreen import KFSELM, InputError, read_cohort
+from elmscreen.compute import units
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.tables import rows_of, table_csv
 from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.reporting.report import result_view, standalone_report
 from elmscreen.reporting.review import review
-from elmscreen.running import held_out_plan
-from elmscreen.running.result import rows_of, table_csv
 from elmscreen.running.spec import specify_run
-from elmscreen_web.report import result_view, standalone_report
 from support.cohorts import QUICK, everything, run, shifted, table_cohort
 
 
@@ -51,7 +51,7 @@ def test_repeated_scans_do_not_pass_as_disease():
 )
 def test_workers_and_unit_size_change_nothing(settings, monkeypatch):
     files = all_files(run(everything(), **settings))
-    monkeypatch.setattr(held_out_plan, "UNIT_SECONDS", 0)
+    monkeypatch.setattr(units, "UNIT_SECONDS", 0)
     assert all_files(run(everything(), n_jobs=3, **settings)) == files
     assert files.keys() <= FILE_NAMES
 

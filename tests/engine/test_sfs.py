@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 
 from elmscreen import FScoreSFS, read_cohort
 from elmscreen.data.subjects import Subjects
+from elmscreen.data.tables import rows_of
 from elmscreen.learners.fscore import f_scores
 from elmscreen.learners.svm.grid import COSTS, GAMMAS, KINDS, Svm, grid_search
 from elmscreen.methods.sfs import protocol
@@ -21,8 +22,7 @@ from elmscreen.methods.sfs.narrow import NarrowElm
 from elmscreen.methods.sfs.search import forward_path, search_layer
 from elmscreen.methods.sfs.settings import PRESETS
 from elmscreen.reporting.exports import FILE_NAMES, all_files
-from elmscreen.running.result import rows_of
-from elmscreen_web.report import result_view
+from elmscreen.reporting.report import result_view
 from support.cohorts import plan_of, run, shifted, table_cohort, unit_results
 
 PAPER = PRESETS["paper"]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from elmscreen.data.subjects import Subjects
+from elmscreen.data.tables import rows_of
 from elmscreen.evaluation import significance, stability
-from elmscreen.running.result import rows_of
 from support.cohorts import run, shifted, table_cohort
 
 TINY = {"n_permutations": 19, "n_folds": 2}

@@ -3,10 +3,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from elmscreen.running.plan import ScreeningPlan
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select, update
 
-from elmscreen.methods.kfs.plan import KfsPlan
 from elmscreen_store import queue, workers
 from elmscreen_store.database import Database
 from elmscreen_store.models import Unit, Worker
@@ -117,7 +117,7 @@ def test_cancelling_stops_the_unit_under_way(api, database, cohort, monkeypatch)
         while True:
             report(0.5)
 
-    monkeypatch.setattr(KfsPlan, "compute", endless)
+    monkeypatch.setattr(ScreeningPlan, "compute", endless)
     run = start(api, cohort)
     work_once(database)
     with ThreadPoolExecutor(1) as pool:
@@ -135,7 +135,7 @@ def test_a_unit_that_raises_fails_its_run(api, drain, cohort, monkeypatch, error
     def broken(*_):
         raise error
 
-    monkeypatch.setattr(KfsPlan, "compute", broken)
+    monkeypatch.setattr(ScreeningPlan, "compute", broken)
     run = start(api, cohort)
     drain()
     assert reason in api.get(run).json()["error"]

@@ -10,7 +10,7 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.data.synthetic import planted_edges
 from elmscreen.evaluation.metrics import skill
 from elmscreen.reading.features.series import connect
-from elmscreen.running.plan import execute
+from elmscreen.running.execution import execute
 from elmscreen.running.spec import specify_run
 
 QUICK = {"n_rounds": 6, "n_hidden": 100, "n_candidates": 20, "device": "cpu"}
@@ -71,11 +71,11 @@ def unit_results(plan, wanted=lambda key: True):
 
 def headline(cohort, **settings):
     """The held-out figure alone, without a run's other results."""
-    plan = plan_of(cohort, **settings)
-    samples = [plan.sample({}, s) for s in range(1, len(plan.splits))]
-    scores = [plan.test_scores(own, plan.screen(own, lambda share: None)) for own in samples]
-    subjects = plan.study.subjects
-    return skill(subjects.correctness(plan.study.gather(scores)), subjects)
+    units = plan_of(cohort, **settings).units
+    samples = [units.samples.get({}, s) for s in units.samples.fold_numbers]
+    scores = [units.final_elm.scores(one, units.screen(one, lambda share: None)) for one in samples]
+    subjects = units.study.subjects
+    return skill(subjects.correctness(units.study.gather(scores)), subjects)
 
 
 def run(cohort, n_jobs=1, **settings):

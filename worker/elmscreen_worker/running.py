@@ -12,7 +12,7 @@ from elmscreen.compute.gpu import runtime
 from elmscreen.compute.units import OnProgress
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem
-from elmscreen.running.plan import Plan
+from elmscreen.running.execution import Plan
 from elmscreen.running.result import PREDICTION
 from elmscreen_store import blobs, queue
 from elmscreen_store.database import Database
@@ -30,7 +30,7 @@ def _plan(database: Database, run_id: str) -> Plan:
         if run.method != PREDICTION:
             return run.spec.plan(cohort)
         from elmscreen.prediction.model import parse_model
-        from elmscreen.prediction.validation import PredictionPlan
+        from elmscreen.running.validation import PredictionPlan
 
         if (content := session.scalar(select(Run.model).where(Run.id == run.source_id))) is None:
             raise InputError(

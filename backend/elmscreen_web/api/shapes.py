@@ -1,7 +1,7 @@
 """The JSON that the REST interface takes and gives."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
@@ -10,16 +10,15 @@ from pydantic import (
     StringConstraints,
     TypeAdapter,
     WithJsonSchema,
-    with_config,
 )
-from typing_extensions import TypedDict
 
-from elmscreen.methods.kfs.settings import KfsSettings
-from elmscreen.methods.settings import Design
-from elmscreen.methods.sfs.settings import SfsSettings
+from elmscreen.evaluation.design import Design
+from elmscreen.evaluation.summary import Summary
+from elmscreen.methods.registry import METHODS
 from elmscreen.problems import Problem
 from elmscreen.reading.options import CohortOptions
-from elmscreen.running.spec import METHODS, RunSpec
+from elmscreen.running.execution import WeightsSoFar
+from elmscreen.running.spec import RunSpec
 from elmscreen_store.models import Action, CohortStatus, Origin, RunStatus
 
 ONE_LINE = r"^[^\x00-\x1f]*$"
@@ -56,8 +55,7 @@ RunSettings = Annotated[
     _described(
         "Each method takes its own, and the shared ones.",
         [{"n_rounds": 200}, {"n_permutations": 99}],
-        SfsSettings,
-        KfsSettings,
+        *(type(method.presets["default"]) for method in METHODS.values()),
         Design,
     ),
 ]
@@ -207,33 +205,6 @@ class PredictionIn(_Request):
 class LogLine(BaseModel):
     at: datetime
     text: str
-
-
-class WeightsSoFar(BaseModel):
-    n_rounds: int
-    features: list[str]
-    weights: list[int]
-
-
-@with_config(extra="allow")
-class HeldOut(TypedDict, total=False):
-    balanced_accuracy: float
-    r2: float
-    interval: list[float]
-    auc: float | None
-    p_value: float
-
-
-@with_config(extra="allow")
-class Summary(TypedDict):
-    """As `summary.json`, which has more."""
-
-    complete: bool
-    n_subjects: int
-    n_features: int
-    n_selected: NotRequired[int]
-    metric: Literal["balanced_accuracy", "r2"]
-    held_out: HeldOut | None
 
 
 class RunProgress(_Stored):

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from elmscreen import __version__
+from elmscreen.reporting.rendering import render
 from elmscreen_web.dependencies import Db, Me, PageNumber
-from elmscreen_web.rendering import render
 from elmscreen_web.services import access, accounts, audit, members, overview, tokens
 from elmscreen_web.services.paging import Window
 

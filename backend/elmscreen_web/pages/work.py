@@ -9,12 +9,12 @@ from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits, sources
 from elmscreen.reporting.exports import file_names
+from elmscreen.reporting.rendering import render
+from elmscreen.reporting.report import result_view
 from elmscreen.running.result import PREDICTION
 from elmscreen_store.models import Cohort, CohortStatus
 from elmscreen_web.dependencies import Db, Me, PageNumber
 from elmscreen_web.option_form import option_fields
-from elmscreen_web.rendering import render
-from elmscreen_web.report import result_view
 from elmscreen_web.services import access, cohorts, downloads, members, overview, runs, sharing
 from elmscreen_web.services.paging import Window
 

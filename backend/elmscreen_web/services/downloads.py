@@ -9,12 +9,12 @@ from elmscreen.reporting import exports
 from elmscreen.reporting.comparison import Comparison, compare
 from elmscreen.reporting.figures.groups import values_by_group
 from elmscreen.reporting.figures.style import Figure
+from elmscreen.reporting.report import standalone_report
 from elmscreen.running.result import Result
 from elmscreen_store import blobs
 from elmscreen_store.database import Database
 from elmscreen_store.models import Action, User
 from elmscreen_store.results import load_result
-from elmscreen_web.report import standalone_report
 from elmscreen_web.services import access, audit
 from elmscreen_web.services.errors import NotFound, WrongState
 from elmscreen_web.services.runs import screening, with_result

@@ -71,7 +71,7 @@ def thread_count(size: int) -> int:
     if size < _WORTH_THREADS:
         return 1
     libraries = _controller().select(user_api="blas").info()
-    return min((int(own["num_threads"]) for own in libraries), default=1)
+    return min((int(library["num_threads"]) for library in libraries), default=1)
 
 
 def in_parts(work: Callable[[int], T], n_parts: int) -> list[T]:

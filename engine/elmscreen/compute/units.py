@@ -1,10 +1,13 @@
 """Units of work, the stages that they form, and how they tell of their progress."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TypeAlias
 
 from elmscreen.arrays import Arrays
+
+UNIT_SECONDS = 5
 
 Results: TypeAlias = Mapping[str, Arrays]
 """Finished units' results, by key."""
@@ -38,3 +41,12 @@ class Stage:
     title: str = ""
     preview: bool = False
     """Whether the units before this stage already reduce to a result worth showing."""
+
+
+def batches(numbers: Sequence[int], cost: float, most: int = 1000) -> Iterator[tuple[int, int]]:
+    """The starts and ends of runs of consecutive ``numbers``, each about one unit's work."""
+    size = max(1, min(round(UNIT_SECONDS / cost), most))
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        for first in run[::size]:
+            yield first, min(first + size, run[-1] + 1)

@@ -42,10 +42,29 @@ def planted_edges(
     return np.tanh(z + np.outer(y, shift)), y, planted
 
 
-def example_cohort() -> Cohort:
-    """200 made-up subjects on AAL-90, of whom the patients differ in 120 random edges."""
-    X, y, _ = planted_edges()
-    features = edge_features(atlas_regions("aal90"))
+def example_cohort(n_subjects: int = 200, n_regions: int = 90) -> Cohort:
+    """Made-up subjects, of whom the patients differ in 3% of the edges, chosen at random.
+
+    Parameters
+    ----------
+    n_subjects : int, default=200
+    n_regions : int, default=90
+        The first so many regions of the AAL atlas, at most 116.
+
+    Returns
+    -------
+    Cohort
+        Its ``X`` has shape (n_subjects, n_regions * (n_regions - 1) / 2).
+
+    Examples
+    --------
+    >>> from elmscreen import example_cohort
+    >>> example_cohort(n_subjects=40, n_regions=20).X.shape
+    (40, 190)
+    """
+    features = edge_features(atlas_regions("aal116")[:n_regions])
+    n_planted = round(0.03 * len(features.names))
+    X, y, _ = planted_edges(n_subjects, len(features.regions), n_planted)
     return Cohort(
         X=X,
         subjects=[f"synthetic-{number + 1:03}" for number in range(len(X))],

@@ -22,14 +22,14 @@ _MOST_ALONE = 20
 
 def confounds(cohort: Cohort) -> dict[str, Sequence[Any]]:
     """The chosen covariates, then the age, sex, head size and motion that were only noticed."""
-    found: dict[str, Sequence[Any]] = dict(cohort.covariates)
+    suspects: dict[str, Sequence[Any]] = dict(cohort.covariates)
     for trait, values in cohort.demographics.items():
-        if cohort.trait_columns.get(trait) not in found and len(set(values) - {None}) > 1:
+        if cohort.trait_columns.get(trait) not in suspects and len(set(values) - {None}) > 1:
             name, title = cohort.trait_columns.get(trait, trait), TRAITS[trait]
             strays = stray_values(values)
             values = [None if value in strays else value for value in values]
-            found[name if title in name.casefold() else f"{name} ({title})"] = values
-    return found
+            suspects[name if title in name.casefold() else f"{name} ({title})"] = values
+    return suspects
 
 
 def _scaled(covariates: Mapping[str, Sequence[Any]], study: Study, split: Split) -> Array:
@@ -65,13 +65,13 @@ def linear_baselines(study: Study, split: Split, train: Array, test: Array) -> d
 
     ``train`` and ``test`` are standardised.
     """
-    cohort, found = study.cohort, confounds(study.cohort)
+    cohort, suspects = study.cohort, confounds(study.cohort)
     sets: dict[str, Mapping[str, Sequence[Any]]] = {}
     if cohort.sites and study.design.split == "folds":
         sets["site_only"] = {"site": cohort.sites}
-    if found:
-        sets["covariates_only"] = cohort.covariates or found
-    sets |= {ALONE + name: {name: found[name]} for name in list(found)[:_MOST_ALONE]}
+    if suspects:
+        sets["covariates_only"] = cohort.covariates or suspects
+    sets |= {ALONE + name: {name: suspects[name]} for name in list(suspects)[:_MOST_ALONE]}
     everything = "ridge_all_features" if cohort.continuous else "logistic_all_features"
     scores = {everything: _linear(study, split, train, test)}
     for name, covariates in sets.items():
@@ -89,10 +89,10 @@ def with_covariates(
     rng: np.random.Generator,
 ) -> dict[str, Array]:
     """An ELM on the key features whose readout also takes the covariates, hardly penalised."""
-    if not (found := study.cohort.covariates or confounds(study.cohort)):
+    if not (suspects := study.cohort.covariates or confounds(study.cohort)):
         return {}
     layer, subjects = draw_layer(train.shape[1], elm, rng), study.training(split)
-    design = elm.n_hidden**0.5 * _scaled(found, study, split)
+    design = elm.n_hidden**0.5 * _scaled(suspects, study, split)
     seen = np.hstack([layer.transform(train), design[split.train]])
     beta = fit_readout(seen, subjects, None, elm.balanced).beta
     outputs = np.hstack([layer.transform(test), design[split.test]]) @ beta + subjects.offset

@@ -1,15 +1,43 @@
 """The tables of features and regions."""
 
+from typing import NotRequired, TypedDict
+
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.study import Study
 from elmscreen.learners.selection import Selection
-from elmscreen.running.result import Table
 
 
-def effects(X: Array, study: Study) -> dict[str, Array]:
+class FeatureTable(TypedDict):
+    """One row for each feature, in the cohort's order."""
+
+    feature: list[str]
+    rank: list[int]
+    weight: list[int]
+    selected: list[bool]
+    selection_frequency: list[float]
+    effect_size: list[float]
+    direction: list[str | None]
+    region: NotRequired[list[str | None]]
+    other_region: NotRequired[list[str | None]]
+
+
+class RegionTable(TypedDict):
+    region: list[str]
+    lobe: list[str]
+    n_features: list[int]
+    mean_weight: list[float]
+    weight: list[int]
+    selected_weight: list[int]
+    n_selected: list[int]
+    x: NotRequired[list[float | None]]
+    y: NotRequired[list[float | None]]
+    z: NotRequired[list[float | None]]
+
+
+def effect_sizes(X: Array, study: Study) -> dict[str, Array]:
     """Each feature's effect size and, for classes, which class is highest.
 
     Cohen's d of the positive class against the other; with more classes, of the highest against
@@ -31,48 +59,62 @@ def effects(X: Array, study: Study) -> dict[str, Array]:
     }
 
 
-def _directions(found: Arrays, classes: list[str]) -> list[str | None]:
-    if "highest" in found:
-        words = np.array([f"higher in {label}" for label in classes])[found["highest"]]
+def _directions(effects: Arrays, classes: list[str]) -> list[str | None]:
+    if "highest" in effects:
+        words = np.array([f"higher in {label}" for label in classes])[effects["highest"]]
     else:
-        words = np.where(found["effect_size"] > 0, "rises with the target", "falls with the target")
+        words = np.where(
+            effects["effect_size"] > 0, "rises with the target", "falls with the target"
+        )
     return [
         word if size else None
-        for word, size in zip(words.tolist(), found["effect_size"], strict=True)
+        for word, size in zip(words.tolist(), effects["effect_size"], strict=True)
     ]
 
 
-def feature_table(study: Study, selection: Selection, frequency: Array, found: Arrays) -> Table:
-    """In the cohort's order. ``frequency`` is the share of the folds that selected each."""
+def feature_table(
+    study: Study, selection: Selection, frequency: Array, effects: Arrays
+) -> FeatureTable:
+    """``frequency`` is the share of the folds that selected each."""
     cohort = study.cohort
-    table: Table = {
+    table: FeatureTable = {
         "feature": cohort.features,
         "rank": selection.ranks.tolist(),
         "weight": selection.weights.tolist(),
         "selected": selection.selected.tolist(),
         "selection_frequency": frequency.tolist(),
-        "effect_size": found["effect_size"].round(4).tolist(),
-        "direction": _directions(found, study.classes),
+        "effect_size": effects["effect_size"].round(4).tolist(),
+        "direction": _directions(effects, study.classes),
     }
     if cohort.feature_regions is not None:
-        names = [region.name for region in cohort.regions]
-        for column, ends in zip(("region", "other_region"), cohort.feature_regions.T, strict=True):
-            if ends.max() >= 0:
-                table[column] = [names[end] if end >= 0 else None for end in ends.tolist()]
+        names = [*(region.name for region in cohort.regions), None]
+        first, second = cohort.feature_regions.T
+        if first.max() >= 0:
+            table["region"] = [names[end] for end in first.tolist()]
+        if second.max() >= 0:
+            table["other_region"] = [names[end] for end in second.tolist()]
     return table
 
 
-def region_table(cohort: Cohort, selection: Selection) -> Table:
+def region_table(cohort: Cohort, selection: Selection) -> RegionTable:
     """A region's weight is the sum of its features'. Its mean weight allows for their number."""
-    weights, selected = selection.weights, selection.selected
-    placed = any(region.x is not None for region in cohort.regions)
-    sums = {"weight": weights, "selected_weight": weights * selected, "n_selected": selected}
-    sizes = cohort.by_region(np.ones(weights.size))
-    return {
-        "region": [region.name for region in cohort.regions],
-        "lobe": [region.lobe for region in cohort.regions],
-        "n_features": sizes.astype(int).tolist(),
+    weights, selected, regions = selection.weights, selection.selected, cohort.regions
+
+    def summed(values: Array) -> list[int]:
+        return list(cohort.by_region(values).astype(int).tolist())
+
+    sizes = summed(np.ones(weights.size))
+    table: RegionTable = {
+        "region": [region.name for region in regions],
+        "lobe": [region.lobe for region in regions],
+        "n_features": sizes,
         "mean_weight": (cohort.by_region(weights) / np.maximum(sizes, 1)).round(4).tolist(),
-        **{name: cohort.by_region(values).astype(int).tolist() for name, values in sums.items()},
-        **{axis: [getattr(region, axis) for region in cohort.regions] for axis in "xyz" if placed},
+        "weight": summed(weights),
+        "selected_weight": summed(weights * selected),
+        "n_selected": summed(selected),
     }
+    if any(region.x is not None for region in regions):
+        table["x"] = [region.x for region in regions]
+        table["y"] = [region.y for region in regions]
+        table["z"] = [region.z for region in regions]
+    return table

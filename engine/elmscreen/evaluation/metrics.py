@@ -6,12 +6,17 @@ classes.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.data.subjects import Subjects, codes
+from elmscreen.evaluation.summary import (
+    BeyondSite,
+    Figures,
+    Gain,
+    Interval,
+)
 
 Z_95 = 1.959964
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
@@ -37,7 +42,7 @@ def _standard_error(values: Array, subjects: Subjects) -> float:
     return float(variance**0.5 / len(classes))
 
 
-def interval(correctness: Array, subjects: Subjects, z: float = Z_95) -> list[float]:
+def interval(correctness: Array, subjects: Subjects, z: float = Z_95) -> Interval:
     """The 95% interval of `skill`.
 
     For classes, Wilson's for each, combined by square-and-add: unlike a bootstrap, it keeps a width
@@ -58,7 +63,7 @@ def interval(correctness: Array, subjects: Subjects, z: float = Z_95) -> list[fl
     return [max(0.0, float(low / n.size)), min(1.0, float(high / n.size))]
 
 
-def gain(correctness: Array, other: Array, subjects: Subjects, fold_of: Array) -> dict[str, Any]:
+def gain(correctness: Array, other: Array, subjects: Subjects, fold_of: Array) -> Gain:
     """The paired difference in `skill`, with a 95% interval over people and a p-value over folds.
 
     Folds share training subjects, so the p-value is that of the corrected resampled t-test
@@ -70,8 +75,8 @@ def gain(correctness: Array, other: Array, subjects: Subjects, fold_of: Array) -
     mean, half = skill(difference, subjects), Z_95 * _standard_error(difference, subjects)
     by_fold = np.concatenate(
         [
-            np.bincount(folds, own * subjects.share) / np.bincount(folds, subjects.share)
-            for own, folds in zip(difference, fold_of, strict=True)
+            np.bincount(folds, repeat * subjects.share) / np.bincount(folds, subjects.share)
+            for repeat, folds in zip(difference, fold_of, strict=True)
         ]
     )
     variance = by_fold.var(ddof=1) * (1 / by_fold.size + 1 / fold_of.max())
@@ -85,22 +90,22 @@ def _contrasts(
     scores: Array, subjects: Subjects, fold_of: Array, labels: range | list[int]
 ) -> list[tuple[Array, Array]]:
     """A class's scores and the others', within each fold, since folds' scores differ in scale."""
-    found = [
-        (own[is_class, label], own[~is_class, label])
+    pairs = [
+        (in_fold[is_class, label], in_fold[~is_class, label])
         for repeat, folds in zip(scores, fold_of, strict=True)
         for fold in np.unique(folds)
-        for own in [repeat[folds == fold]]
+        for in_fold in [repeat[folds == fold]]
         for label in labels
         if (is_class := subjects.y[folds == fold] == label).any() and not is_class.all()
     ]
-    if found or not fold_of.any():
-        return found
+    if pairs or not fold_of.any():
+        return pairs
     return _contrasts(scores, subjects, np.zeros_like(fold_of), labels)
 
 
-def _auc(own: Array, others: Array) -> float:
+def _auc(members: Array, others: Array) -> float:
     """The Mann-Whitney statistic, ties counting half."""
-    below = sum(np.searchsorted(np.sort(others), own, side) for side in ("left", "right"))
+    below = sum(np.searchsorted(np.sort(others), members, side) for side in ("left", "right"))
     return float(np.mean(below)) / (2 * others.size)
 
 
@@ -110,14 +115,16 @@ def roc_curve(
     """The mean true positive rate at each of `FALSE_POSITIVE_RATES`."""
     labels = range(subjects.n_classes) if positive is None else [positive]
     curves = []
-    for own, others in _contrasts(scores, subjects, fold_of, labels):
-        cuts = np.unique(np.r_[own, others, np.inf])[::-1]
-        false, true = (1 - np.sort(side).searchsorted(cuts) / side.size for side in (others, own))
+    for members, others in _contrasts(scores, subjects, fold_of, labels):
+        cuts = np.unique(np.r_[members, others, np.inf])[::-1]
+        false, true = (
+            1 - np.sort(side).searchsorted(cuts) / side.size for side in (others, members)
+        )
         curves.append(np.interp(FALSE_POSITIVE_RATES + 1e-12, false, true))
     return [float(rate) for rate in np.mean(curves, axis=0)]
 
 
-def _beyond_site(scores: Array, subjects: Subjects) -> dict[str, Any]:
+def _beyond_site(scores: Array, subjects: Subjects) -> BeyondSite:
     """R^2 once predictions and scores have each lost their site's mean."""
     predictions = (
         replace(subjects, value=repeat[:, 0]).centred_within_sites() for repeat in scores
@@ -129,7 +136,7 @@ def _beyond_site(scores: Array, subjects: Subjects) -> dict[str, Any]:
 
 def held_out_figures(
     scores: Array, subjects: Subjects, fold_of: Array, classes: list[str], positive: int | None
-) -> dict[str, Any]:
+) -> Figures:
     """With more than two classes AUC is the mean of each against the rest.
 
     So are sensitivity and specificity, unless a positive class is named. A figure that needs a
@@ -139,7 +146,7 @@ def held_out_figures(
     overall, bounds = skill(correctness, subjects), interval(correctness, subjects)
     if subjects.value is not None:
         errors = np.abs(scores[..., 0] - subjects.value)
-        figures = {"r2": overall, "interval": bounds, "mae": skill(errors, subjects)}
+        figures: Figures = {"r2": overall, "interval": bounds, "mae": skill(errors, subjects)}
         if subjects.site.any():
             figures["beyond_site"] = _beyond_site(scores, subjects)
         return figures
@@ -148,19 +155,21 @@ def held_out_figures(
         zip(present, (p.mean() for p in _per_person(correctness, subjects)), strict=True)
     )
     positives = present if positive is None else [positive]
-    lists = {
-        "auc": [_auc(*pair) for pair in _contrasts(scores, subjects, fold_of, present)],
-        "sensitivity": [recalls[label] for label in positives if label in recalls],
-        "specificity": [
-            skill(decided[:, rest] != label, subjects[rest])
-            for label in positives
-            if (rest := subjects.y != label).any()
-        ],
-    }
+    specificities = [
+        skill(decided[:, rest] != label, subjects[rest])
+        for label in positives
+        if (rest := subjects.y != label).any()
+    ]
     return {
         "balanced_accuracy": overall,
         "interval": bounds,
         "accuracy": float(correctness.mean()),
-        **{name: float(np.mean(values)) if values else None for name, values in lists.items()},
+        "auc": _mean([_auc(*pair) for pair in _contrasts(scores, subjects, fold_of, present)]),
+        "sensitivity": _mean([recalls[label] for label in positives if label in recalls]),
+        "specificity": _mean(specificities),
         "recall": {classes[label]: float(recall) for label, recall in recalls.items()},
     }
+
+
+def _mean(values: list[float]) -> float | None:
+    return float(np.mean(values)) if values else None

@@ -51,7 +51,7 @@ def _corrected(observed: Array, null: Array) -> dict[str, list[float]]:
 
 
 def feature_p_values(evidence: Array, digests: Sequence[Arrays]) -> dict[str, list[float]]:
-    return _corrected(evidence, np.array([own["strongest"] for own in digests]))
+    return _corrected(evidence, np.array([other["strongest"] for other in digests]))
 
 
 def region_p_values(
@@ -60,8 +60,8 @@ def region_p_values(
     """A region's evidence is that of its features above the usual, allowing for their number."""
     every = [digest(evidence, cohort), *digests]
     size = cohort.by_region(np.ones(evidence.size))
-    usual = np.mean([own["mean"] for own in every])
-    excess = (np.array([own["regions"] for own in every]) - usual * size) / np.maximum(
+    usual = np.mean([other["mean"] for other in every])
+    excess = (np.array([other["regions"] for other in every]) - usual * size) / np.maximum(
         size, 1
     ) ** 0.5
     return _corrected(excess[0], excess[1:])

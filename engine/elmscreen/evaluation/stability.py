@@ -1,30 +1,33 @@
 """Would other subjects, or more rounds, select other features?"""
 
-from typing import Any
-
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.data.tables import Table, table_of
 from elmscreen.evaluation.metrics import Z_95
-from elmscreen.running.result import Table, table_of
+from elmscreen.evaluation.summary import (
+    StabilityIndex,
+)
 
 FEWEST_ROUNDS = 4
 _ORDERS = 10
 _POINTS = 10
 
 
-def nogueira(selected: Array) -> dict[str, Any] | None:
+def nogueira(selected: Array) -> StabilityIndex | None:
     """The stability of ``selected`` (folds, features), with its asymptotic 95% interval.
 
     1 if every fold selects the same, 0 if they agree as random choices would (Nogueira, Sechidis
     and Brown 2018). None if every fold selects everything.
     """
-    n_folds, frequency, own = len(selected), selected.mean(axis=0), selected.mean(axis=1)
-    if not (by_chance := own.mean() * (1 - own.mean())):
+    n_folds, frequency, share = len(selected), selected.mean(axis=0), selected.mean(axis=1)
+    if not (by_chance := share.mean() * (1 - share.mean())):
         return None
     index = 1 - np.mean(frequency * (1 - frequency)) * n_folds / (n_folds - 1) / by_chance
-    shared = selected @ frequency / frequency.size - own * own.mean()
-    influence = (shared + index / 2 * (2 * own * own.mean() - own - own.mean() + 1)) / by_chance
+    shared = selected @ frequency / frequency.size - share * share.mean()
+    influence = (
+        shared + index / 2 * (2 * share * share.mean() - share - share.mean() + 1)
+    ) / by_chance
     half = Z_95 * 2 * influence.std() / n_folds**0.5
     return {"index": float(index), "interval": [float(index - half), min(1.0, float(index + half))]}
 
@@ -40,8 +43,8 @@ def convergence(masks: Array, n_selected: int, rng: np.random.Generator) -> Tabl
         for _ in range(_ORDERS):
             halves = rng.permutation(len(masks))[: 2 * size].reshape(2, size)
             a, b = (masks[half].sum(axis=0) for half in halves)
-            untied = (own + rng.random(n_features) for own in (a, b))
-            tops = [np.argpartition(-own, n_selected - 1)[:n_selected] for own in untied]
+            untied = (weights + rng.random(n_features) for weights in (a, b))
+            tops = [np.argpartition(-weights, n_selected - 1)[:n_selected] for weights in untied]
             overlaps.append(np.isin(tops[0], tops[1]).mean())
             varied = a.std() and b.std()
             correlations.append(np.corrcoef(a, b)[0, 1] if varied else np.array_equal(a, b))

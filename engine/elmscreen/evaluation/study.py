@@ -10,7 +10,7 @@ from elmscreen.arrays import Array
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.subjects import Subjects
-from elmscreen.methods.settings import Design
+from elmscreen.evaluation.design import Design
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance, columns_of, design_of
 from elmscreen.preprocessing.preprocessor import Preprocessor, Scaling
 
@@ -109,3 +109,6 @@ class Study:
         for index, (split, values) in enumerate(zip(self.folds, per_fold, strict=True)):
             whole[index // self.design.n_folds, split.test] = values
         return whole
+
+    def gather_each(self, per_fold: list[dict[str, Array]]) -> dict[str, Array]:
+        return {name: self.gather([fold[name] for fold in per_fold]) for name in per_fold[0]}

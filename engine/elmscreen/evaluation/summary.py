@@ -1,110 +1,152 @@
-"""The part of a result that comes from held-out scores: the headline, baselines and sites."""
+"""The shape of ``summary.json``. The REST interface's schema is made from these types."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, NotRequired, TypeAlias
 
-import numpy as np
+from typing_extensions import TypedDict
 
-from elmscreen.arrays import Array
-from elmscreen.data.cohort import Cohort
-from elmscreen.data.subjects import Subjects
-from elmscreen.evaluation.baselines import ALONE
-from elmscreen.evaluation.metrics import gain, held_out_figures, skill
-from elmscreen.evaluation.study import Study
-from elmscreen.running.result import Table, table_of
+Metric: TypeAlias = Literal["balanced_accuracy", "r2"]
+Interval: TypeAlias = list[float]
+"""The two ends of a 95% interval."""
 
-_DESCRIBED = (
-    *("kind", "synthetic", "n_subjects", "n_people", "n_features", "n_missing"),
-    *("classes", "positive", "sites", "covariates"),
-)
+OPTIMISTIC = "Optimistic: the features were chosen on the subjects that test them."
 
 
-def described(cohort: Cohort, classes: Sequence[str]) -> dict[str, Any]:
-    description = cohort.describe()
-    return {name: description[name] for name in _DESCRIBED} | {
-        "metric": "balanced_accuracy" if classes else "r2",
-        "chance": 1 / len(classes) if classes else 0.0,
-        "target": cohort.columns.get("label_column"),
-    }
+class BeyondSite(TypedDict):
+    """R² once scores and predictions have each lost their site's mean."""
+
+    r2: float
+    interval: Interval
 
 
-def held_out_summary(study: Study, scores: Array, others: dict[str, Array]) -> dict[str, Any]:
-    """All scores are (repeats, subjects, classes)."""
-    subjects = study.subjects
+class Figures(TypedDict, total=False):
+    """Groups have `balanced_accuracy` to `recall`; a score has `r2` to `beyond_site`."""
 
-    def figures(own: Array) -> dict[str, Any]:
-        return held_out_figures(own, subjects, study.fold_of, study.classes, study.positive)
-
-    def lead(ours: Array, theirs: Array) -> dict[str, Any]:
-        return gain(
-            subjects.correctness(ours), subjects.correctness(theirs), subjects, study.fold_of
-        )
-
-    alone = {
-        name.removeprefix(ALONE): own for name, own in others.items() if name.startswith(ALONE)
-    }
-    both = others.get("with_covariates")
-    return {
-        **described(study.cohort, study.classes),
-        "n_unlabelled": study.n_unlabelled,
-        "held_out": figures(scores),
-        "baselines": {
-            name: figures(own) | {"gain": lead(scores, own)}
-            for name, own in others.items()
-            if not name.startswith(ALONE)
-        },
-        "confounds": [
-            {"name": name, "removed": name in study.cohort.covariates, **figures(own)}
-            for name, own in alone.items()
-        ],
-        "added_to_covariates": None if both is None else lead(both, others["covariates_only"]),
-    }
+    interval: Interval
+    p_value: float
+    balanced_accuracy: float
+    accuracy: float
+    auc: float | None
+    sensitivity: float | None
+    specificity: float | None
+    recall: dict[str, float]
+    r2: float
+    mae: float
+    beyond_site: BeyondSite
 
 
-def predicted(scores: Array, classes: Sequence[str]) -> Table:
-    """The columns for ``scores`` (rows, classes)."""
-    if not classes:
-        return {"prediction": scores[:, 0].tolist()}
-    columns = {f"score_{name}": own.tolist() for name, own in zip(classes, scores.T, strict=True)}
-    return {"prediction": [classes[label] for label in scores.argmax(axis=1)], **columns}
+class Gain(TypedDict):
+    """One model's paired lead over another, in the run's metric."""
+
+    mean: float
+    interval: Interval
+    p_value: float
 
 
-def prediction_table(study: Study, scores: Array) -> Table:
-    n_repeats, n_subjects = study.fold_of.shape
-    return {
-        "subject": study.cohort.subjects * n_repeats,
-        "label": (study.cohort.labels or []) * n_repeats,
-        "repeat": np.repeat(np.arange(1, n_repeats + 1), n_subjects).tolist(),
-        "fold": (study.fold_of.ravel() + 1).tolist(),
-        **predicted(np.concatenate(scores), study.classes),
-    }
+class Baseline(Figures):
+    """Another model on the same folds, with the headline's lead over it."""
+
+    gain: Gain
 
 
-def confusion_table(scores: Array, subjects: Subjects, classes: Sequence[str]) -> Table:
-    """Counts of predictions, over all repeats."""
-    counts = np.zeros((len(classes), len(classes)), int)
-    np.add.at(counts, (scores.argmax(axis=-1), subjects.y), 1)
-    return {"label": list(classes)} | {
-        f"predicted_{name}": own.tolist() for name, own in zip(classes, counts, strict=True)
-    }
+class Confound(Figures):
+    """One possible confound as the only predictor."""
+
+    name: str
+    removed: bool
 
 
-def site_table(
-    scores: Array, subjects: Subjects, sites: Sequence[str], classes: Sequence[str]
-) -> Table:
-    """Each site's figures, among its own subjects."""
-    rows = []
-    for site, name in enumerate(sorted(set(sites))):
-        own, here = subjects[subjects.site == site], scores[:, subjects.site == site]
-        correctness = own.correctness(here)
-        row: dict[str, Any] = {"site": name}
-        if own.value is None:
-            counts = np.bincount(own.y, minlength=own.n_classes)
-            row |= {f"n_{label}": int(n) for label, n in zip(classes, counts, strict=True)}
-            row["accuracy"] = float(correctness.mean())
-            row["balanced_accuracy"] = skill(correctness, own) if counts.all() else None
-        else:
-            row |= {"n": len(own), "mae": skill(np.abs(here[..., 0] - own.value), own)}
-            row["r2"] = skill(correctness, own) if np.ptp(own.value) else None
-        rows.append(row)
-    return table_of(rows)
+class PaperProtocol(Figures, total=False):
+    """The publication's own validation, which tests on the subjects that chose the features."""
+
+    note: str
+    svm_linear: Figures
+    svm_rbf: Figures
+    svm_test: str
+    n_selected: int
+    n_candidates: int
+    n_permutations: int
+
+
+class StabilityIndex(TypedDict):
+    index: float
+    interval: Interval
+
+
+class Stability(TypedDict):
+    """Of the folds' selections, and the weights' expected correlation with another seed's."""
+
+    folds: StabilityIndex | None
+    rounds: float | None
+
+
+class Verdict(TypedDict):
+    above_chance: bool
+    headline: str
+    details: list[str]
+
+
+class Methods(TypedDict):
+    """Written by the run, from what it did."""
+
+    text: str
+    references: list[str]
+
+
+class Provenance(TypedDict):
+    data_sha256: str
+    cohort_options: dict[str, Any]
+    versions: dict[str, str]
+    machine: str
+
+
+class Described(TypedDict):
+    """The cohort, as far as a result tells of it."""
+
+    kind: str
+    synthetic: bool
+    n_subjects: int
+    n_people: int
+    n_features: int
+    n_missing: int
+    classes: dict[str, int]
+    positive: str | None
+    sites: dict[str, int]
+    covariates: list[str]
+    metric: Metric
+    chance: float
+    target: str | None
+
+
+class Compared(TypedDict, total=False):
+    baselines: dict[str, Baseline]
+    confounds: list[Confound]
+    added_to_covariates: Gain | None
+
+
+class MethodSummary(TypedDict, total=False):
+    paper_protocol: PaperProtocol
+    rounds: dict[str, float]
+
+
+class Summary(Described, Compared, MethodSummary):
+    """A prediction has none of `preset` to `provenance`, and a screening none after those."""
+
+    version: str
+    method: str
+    complete: bool
+    held_out: Figures | None
+    verdict: Verdict
+    preset: NotRequired[str]
+    seed: NotRequired[int]
+    n_unlabelled: NotRequired[int]
+    n_selected: NotRequired[int]
+    n_significant: NotRequired[int]
+    n_rounds: NotRequired[int]
+    n_permutations: NotRequired[int]
+    stability: NotRequired[Stability]
+    settings: NotRequired[dict[str, Any]]
+    methods: NotRequired[Methods]
+    provenance: NotRequired[Provenance]
+    n_in_training: NotRequired[int]
+    n_validated: NotRequired[int]
+    problems: NotRequired[list[dict[str, Any]]]

@@ -1,9 +1,17 @@
 """What a result means, in plain words."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import cast
 
 from elmscreen.evaluation.significance import FEWEST_PERMUTATIONS, LEVEL
+from elmscreen.evaluation.summary import (
+    Confound,
+    Described,
+    Figures,
+    Gain,
+    Summary,
+    Verdict,
+)
 from elmscreen.problems import counted
 from elmscreen.rounding import figure, p_text, up_to_one
 
@@ -24,23 +32,23 @@ def _difference(value: float, metric: str) -> str:
     return f"{abs(value):.2f} in R²" if metric == "r2" else f"{abs(value) * 100:.0f} points"
 
 
-def _sign(gain: dict[str, Any]) -> int:
+def _sign(gain: Gain) -> int:
     """0 unless the interval over people and the test over folds agree on a difference."""
     low, high = gain["interval"]
     return int((low > 0) - (high < 0)) if gain["p_value"] <= LEVEL else 0
 
 
-def _tested(summary: dict[str, Any]) -> bool:
+def _tested(summary: Summary) -> bool:
     return bool(summary.get("n_permutations", 0) >= FEWEST_PERMUTATIONS)
 
 
-def headline(summary: dict[str, Any], who: str) -> dict[str, Any]:
+def headline(held_out: Figures, cohort: Described, who: str, n_permutations: int = 0) -> Verdict:
     """The verdict on the held-out figure alone. ``who`` says whom it was measured on."""
-    held_out, chance, metric = summary["held_out"], summary["chance"], summary["metric"]
+    chance, metric = cohort["chance"], cohort["metric"]
     low, high = held_out["interval"]
-    judged = held_out.get("beyond_site", held_out)
+    judged: Figures = {**held_out, **held_out.get("beyond_site", {})}
     above_chance = judged["interval"][0] > chance
-    if _tested(summary):
+    if n_permutations >= FEWEST_PERMUTATIONS:
         above_chance = held_out["p_value"] <= LEVEL and judged[metric] > chance
     task = "predict the target" if metric == "r2" else "tell the groups apart"
     if not above_chance:
@@ -58,25 +66,29 @@ def headline(summary: dict[str, Any], who: str) -> dict[str, Any]:
         f"On {who}, {name} was {figure(held_out[metric], metric)} (95% interval "
         f"{figure(low, metric)} to {figure(high, metric)}); {guess} gives {figure(chance, metric)}."
     )
-    if judged is not held_out:
-        share, low, high = (figure(value, metric) for value in (judged["r2"], *judged["interval"]))
-        detail += f" Beyond the sites' own means, the features explain {share} ({low} to {high})."
+    if "beyond_site" in held_out:
+        share, least, most = (
+            figure(value, metric) for value in (judged["r2"], *judged["interval"])
+        )
+        detail += f" Beyond the sites' own means, the features explain {share} ({least} to {most})."
     return {"above_chance": above_chance, "headline": words, "details": [detail]}
 
 
-def verdict(summary: dict[str, Any]) -> dict[str, Any]:
-    found = headline(summary, "subjects that the screening never saw")
+def verdict(summary: Summary, held_out: Figures) -> Verdict:
+    result = headline(
+        held_out, summary, "subjects that the screening never saw", summary["n_permutations"]
+    )
     if n_permutations := summary["n_permutations"]:
-        found["details"].append(
+        result["details"].append(
             f"Repeating the whole procedure on {counted(n_permutations, 'permutation')} of the "
-            f"labels gives p = {p_text(summary['held_out']['p_value'])}."
+            f"labels gives p = {p_text(held_out['p_value'])}."
         )
-    found["details"] += [*_screening(summary), *_confounding(summary)]
-    found["details"].append(_findings(summary, found["above_chance"]))
-    return found
+    result["details"] += [*_screening(summary), *_confounding(summary)]
+    result["details"].append(_findings(summary, result["above_chance"]))
+    return result
 
 
-def _screening(summary: dict[str, Any]) -> Iterator[str]:
+def _screening(summary: Summary) -> Iterator[str]:
     metric, gain = summary["metric"], summary["baselines"]["elm_all_features"]["gain"]
     if not _sign(gain):
         yield "Screening made no clear difference against an ELM on all features."
@@ -89,21 +101,28 @@ def _screening(summary: dict[str, Any]) -> Iterator[str]:
             yield f"{BASELINE_TITLES[name]} did better ({figure(other[metric], metric)})."
 
 
-def _confounding(summary: dict[str, Any]) -> Iterator[str]:
+def _confounding(summary: Summary) -> Iterator[str]:
     metric, settings = summary["metric"], summary["settings"]
     what = "the target" if metric == "r2" else "the groups"
-    suspects = sorted(summary["confounds"], key=lambda own: -own[metric])[:_CONFOUNDS_NAMED]
+    suspects = sorted(summary["confounds"], key=lambda suspect: -suspect[metric])[:_CONFOUNDS_NAMED]
     if site := summary["baselines"].get("site_only"):
         suspects.insert(
-            0, site | {"name": "Site", "removed": settings["site_correction"] != "none"}
+            0,
+            cast(
+                Confound, {**site, "name": "Site", "removed": settings["site_correction"] != "none"}
+            ),
         )
-    for own in suspects:
-        if own["interval"][0] > summary["chance"]:
-            shown = figure(own[metric], metric)
-            shown = f"R² {shown}" if metric == "r2" else f"{shown}, AUC {up_to_one(own['auc'])}"
-            yield f"{own['name']} alone predicts {what} ({shown}); " + (
+    for suspect in suspects:
+        if suspect["interval"][0] > summary["chance"]:
+            shown = figure(suspect[metric], metric)
+            shown = (
+                f"R² {shown}"
+                if metric == "r2"
+                else f"{shown}, AUC {up_to_one(suspect['auc'] or 0)}"
+            )
+            yield f"{suspect['name']} alone predicts {what} ({shown}); " + (
                 "its effect was removed from the features."
-                if own["removed"]
+                if suspect["removed"]
                 else "its effect was not removed, so the features may merely reflect it."
             )
     added = summary["added_to_covariates"]
@@ -114,7 +133,7 @@ def _confounding(summary: dict[str, Any]) -> Iterator[str]:
             yield "The key features add nothing clear to what the covariates predict."
 
 
-def _findings(summary: dict[str, Any], above_chance: bool) -> str:
+def _findings(summary: Summary, above_chance: bool) -> str:
     if not _tested(summary):
         if above_chance:
             return "The weights are a ranking, not findings, until permutations have tested them."

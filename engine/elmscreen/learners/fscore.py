@@ -15,8 +15,8 @@ def f_scores(X: Array, subjects: Subjects) -> Array:
     X = X - X.mean(axis=0, dtype=float)
     if subjects.value is None:
         classes = [X[subjects.y == label] for label in np.unique(subjects.y)]
-        between = np.sum([np.square(own.mean(axis=0)) for own in classes], axis=0)
-        within = np.sum([own.var(axis=0, ddof=len(own) > 1) for own in classes], axis=0)
+        between = np.sum([np.square(members.mean(axis=0)) for members in classes], axis=0)
+        within = np.sum([members.var(axis=0, ddof=len(members) > 1) for members in classes], axis=0)
     else:
         target = subjects.target[:, 0]
         between = np.square(target @ X) / (target @ target or 1)

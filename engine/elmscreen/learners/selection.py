@@ -1,15 +1,15 @@
 """What a screening finds, whatever its method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from elmscreen.arrays import Array
+from elmscreen.arrays import Array, Payload
 
 
 @dataclass(frozen=True)
-class Selection:
-    """All but ``masks`` have one entry for each feature."""
+class Selection(Payload):
+    """The arrays but ``masks`` have one entry for each feature."""
 
     masks: Array
     """(rounds, features): what each round kept."""
@@ -20,6 +20,8 @@ class Selection:
     """How strongly each feature drives the final network."""
     evidence: Array
     """What the permutation test compares. It must be on one scale for all features."""
+    record: dict[str, int] = field(default_factory=dict)
+    """Counts of what the screening did, from which its method writes the methods text."""
 
     @property
     def weights(self) -> Array:

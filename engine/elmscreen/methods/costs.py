@@ -4,11 +4,11 @@ The constants are fitted to the machine of docs/performance.md; a server scales 
 its own workers have done.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from elmscreen.methods.settings import Design, MethodSettings
+from elmscreen.evaluation.design import Design
+from elmscreen.methods.settings import MethodSettings
 
 S = TypeVar("S", bound=MethodSettings)
 
@@ -16,7 +16,7 @@ _PROCESS_BYTES = 400 * 2**20
 
 
 @dataclass(frozen=True)
-class Costs(ABC, Generic[S]):
+class Costs(Generic[S]):
     n_subjects: int
     n_features: int
     tangent_regions: int
@@ -24,13 +24,13 @@ class Costs(ABC, Generic[S]):
     design: Design
 
     @property
-    @abstractmethod
-    def screening(self) -> float: ...
+    def screening(self) -> float:
+        return 0.01 + self.n_subjects * self.n_features * 1e-8
 
     @property
-    @abstractmethod
     def extras(self) -> float:
         """The paper's protocol, and whatever else the method adds to a run."""
+        return 0
 
     @property
     def screening_bytes(self) -> int:
@@ -48,7 +48,12 @@ class Costs(ABC, Generic[S]):
 
     @property
     def fold(self) -> float:
-        return 0.1 + 15 * self.fit + self.n_subjects * self.n_features * 8e-8
+        return 0.1 + 3 * self.fit + self.n_subjects * self.n_features * 6e-8
+
+    @property
+    def beside_fold(self) -> float:
+        """The method's own held-out tables, in one fold."""
+        return 12 * self.fit + self.n_subjects * self.n_features * 2e-8
 
     @property
     def permuted(self) -> float:
@@ -57,7 +62,11 @@ class Costs(ABC, Generic[S]):
     @property
     def total(self) -> float:
         design = self.design
-        return design.n_screenings * self.permuted + design.n_outer_folds * self.fold + self.extras
+        return (
+            design.n_screenings * self.permuted
+            + design.n_outer_folds * (self.fold + self.beside_fold)
+            + self.extras
+        )
 
     @property
     def peak_bytes(self) -> int:

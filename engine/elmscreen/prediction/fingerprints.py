@@ -50,8 +50,8 @@ class Fingerprints:
         )
 
     def same_id(self, cohort: Cohort) -> Array:
-        own, person = _hashed(cohort.subjects), _hashed(cohort.people or cohort.subjects)
-        return np.isin(own, self.id_hashes) | np.isin(person, self.id_hashes)
+        subject, person = _hashed(cohort.subjects), _hashed(cohort.people or cohort.subjects)
+        return np.isin(subject, self.id_hashes) | np.isin(person, self.id_hashes)
 
     def _offsets(self, cohort: Cohort) -> Array | None:
         """The probes' distances from the training mean; None if the cohort lacks any."""

@@ -11,8 +11,8 @@ import numpy as np
 from elmscreen.arrays import Array, Arrays, json_array, json_value, unpack
 from elmscreen.data.atlases import ATLASES
 from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.held_out import predicted
 from elmscreen.evaluation.study import Study
-from elmscreen.evaluation.summary import predicted
 from elmscreen.learners.elm.layer import HiddenLayer
 from elmscreen.learners.elm.network import Network
 from elmscreen.prediction.fingerprints import Fingerprints
@@ -92,7 +92,7 @@ class Model:
         tries = {name: [value] for name, value in self.reading.items()}
         tries["label_column"] = [*tries.get("label_column", []), None, "none"]
         while True:
-            guesses = {name: own[0] for name, own in tries.items() if own and name not in given}
+            guesses = {name: left[0] for name, left in tries.items() if left and name not in given}
             try:
                 return read_cohort(paths, **guesses, **given)
             except InputError as error:
@@ -192,7 +192,28 @@ def _upgraded(arrays: dict[str, Array], version: int) -> dict[str, Array]:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open the ``model.npz`` of a run, or the folder that holds it."""
+    """Open a run's saved model.
+
+    Parameters
+    ----------
+    path : str or path
+        A ``model.npz``, or the folder that holds it.
+
+    Returns
+    -------
+    Model
+        For `predict`. Its ``scores(cohort)`` has shape (n_subjects, n_classes).
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from elmscreen import example_cohort, load_model, run
+    >>> result = run(example_cohort(40, 20), n_rounds=5, n_hidden=100, progress=False)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     result.save(folder)
+    ...     load_model(folder).classes
+    ['control', 'patient']
+    """
     file = Path(path) / "model.npz" if Path(path).is_dir() else Path(path)
     return parse_model(file.read_bytes(), str(file))
 

@@ -68,12 +68,12 @@ class Requirements:
             problems.append(Problem(cause, "Read the cohort with the run's connectivity."))
         covariates = {}
         for name, levels in self.covariates.items():
-            if (own := find_name(name, cohort.covariates)) is None:
+            if (column := find_name(name, cohort.covariates)) is None:
                 cause = f"The model corrects for {name}, which the cohort was not read with."
                 problems.append(Problem(cause, "Give its column as a covariate."))
                 continue
             spelled = {same_word(level): level for level in levels}
-            values = cohort.covariates[own]
+            values = cohort.covariates[column]
             covariates[name] = [spelled.get(same_word(_text(v))) if levels else v for v in values]
             strange = {
                 _text(given)

@@ -3,32 +3,43 @@
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from elmscreen.arrays import Array, pack
-from elmscreen.reporting.methods_text import methods_text
+from elmscreen.data.tables import rows_of, table_csv
+from elmscreen.methods.registry import METHODS
 from elmscreen.running import provenance
-from elmscreen.running.result import PREDICTION, Result, feature_ends, rows_of, table_csv
+from elmscreen.running.result import PREDICTION, Result, feature_ends
 
-_TABLES = (
+_SHARED_TABLES = (
     *("features", "regions", "predictions", "confusion", "sites", "roc", "convergence"),
-    *("permutations", "thresholds", "contributions", "rounds"),
-    *("prefixes", "path", "timings", "paper_permutations", "lobes", "sample_sizes"),
+    "permutations",
 )
 _SHEET_ROWS = 2**20 - 1
 
 
-def _json(value: dict[str, Any]) -> bytes:
+def _table_names(result: Result) -> list[str]:
+    method = METHODS.get(result.summary["method"])
+    names = [*_SHARED_TABLES, *(method.tables if method else ())]
+    return [name for name in names if name in result.tables]
+
+
+def _json(value: Mapping[str, Any]) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"
 
 
 def _methods(result: Result) -> bytes:
-    paragraph, references = methods_text(result.summary)
-    return "\n".join([paragraph, "", *references, ""]).encode()
+    methods = result.summary["methods"]
+    return "\n".join([methods["text"], "", *methods["references"], ""]).encode()
+
+
+def _width(cells: list[Any]) -> int:
+    texts = (str(cell)[:8] if isinstance(cell, float) else str(cell) for cell in cells)
+    return 2 + min(50, max(map(len, texts)))
 
 
 def _workbook(result: Result) -> bytes:
@@ -39,24 +50,13 @@ def _workbook(result: Result) -> bytes:
     with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         bold = book.add_format({"bold": True})
-        for name in (name for name in _TABLES if name in result.tables):
+        for name in _table_names(result):
             table = result.tables[name]
             for first in range(0, len(next(iter(table.values()))) or 1, _SHEET_ROWS):
                 sheet = book.add_worksheet(name + (f" {first // _SHEET_ROWS + 1}" if first else ""))
                 sheet.freeze_panes(1, 0)
                 for column, (title, values) in enumerate(table.items()):
-                    sheet.set_column(
-                        column,
-                        column,
-                        2
-                        + min(
-                            50,
-                            max(
-                                len(str(v)[:8] if isinstance(v, float) else str(v))
-                                for v in [title, *values[:200]]
-                            ),
-                        ),
-                    )
+                    sheet.set_column(column, column, _width([title, *values[:200]]))
                     sheet.write_string(0, column, title, bold)
                 # By type, since the general method takes some text for a formula or a link.
                 writers = {str: sheet.write_string, bool: sheet.write_boolean}
@@ -139,13 +139,14 @@ _OF_SCREENINGS: dict[str, Callable[[Result], bytes]] = {
     "brainnet.node": _brainnet_node,
     "brainnet.edge": _brainnet_edge,
 }
+_TABLES = [*_SHARED_TABLES, *(name for method in METHODS.values() for name in method.tables)]
 FILE_NAMES = frozenset(["report.html", *_OF_ANY, *_OF_SCREENINGS, *(f"{n}.csv" for n in _TABLES)])
 """Every file that a result can be saved as."""
 
 
 def has_file(result: Result, name: str) -> bool:
-    if name in _OF_ANY or name not in FILE_NAMES:
-        return name in _OF_ANY
+    if name in _OF_ANY:
+        return True
     if name.endswith(".csv"):
         return name.removesuffix(".csv") in result.tables
     if name == "brainnet.node":
@@ -156,7 +157,7 @@ def has_file(result: Result, name: str) -> bool:
 
 
 def file_names(result: Result) -> list[str]:
-    every = [*(f"{name}.csv" for name in _TABLES), *_OF_ANY, *_OF_SCREENINGS]
+    every = [*(f"{name}.csv" for name in _table_names(result)), *_OF_ANY, *_OF_SCREENINGS]
     return [name for name in every if has_file(result, name)]
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.tables import table_of
 from elmscreen.reporting.figures.groups import group_mean_figures
 from elmscreen.rounding import percent
-from elmscreen.running.result import table_of
 
 
 def review(cohort: Cohort) -> dict[str, Any]:
@@ -38,11 +38,11 @@ def review(cohort: Cohort) -> dict[str, Any]:
 def _balance(cohort: Cohort, members: dict[str, Any]) -> list[dict[str, Any]]:
     """One row for age, and one for each sex and site, with a cell for each group."""
     rows = [
-        {"what": "Subjects", "cells": [f"{len(own):,}" for own in members.values()], "gap": 0.0}
+        {"what": "Subjects", "cells": [f"{len(group):,}" for group in members.values()], "gap": 0.0}
     ]
     if "age" in cohort.demographics:
         age = np.array(cohort.demographics["age"], float)
-        known = [age[own][~np.isnan(age[own])] for own in members.values()]
+        known = [age[group][~np.isnan(age[group])] for group in members.values()]
         if all(ages.size for ages in known):
             spread = float(np.sqrt(np.mean([ages.var() for ages in known])))
             gap = float(np.ptp([ages.mean() for ages in known])) / (spread or 1)
@@ -51,8 +51,10 @@ def _balance(cohort: Cohort, members: dict[str, Any]) -> list[dict[str, Any]]:
     for title, values in (("Sex", cohort.demographics.get("sex")), ("Site", cohort.sites)):
         for level, _ in sorted(Counter(filter(None, values or [])).most_common(50)):
             has = np.array([value == level for value in values or []])
-            shares = [float(has[own].mean()) for own in members.values()]
-            cells = [f"{has[own].sum():,} ({percent(has[own].mean())})" for own in members.values()]
+            shares = [float(has[group].mean()) for group in members.values()]
+            cells = [
+                f"{has[group].sum():,} ({percent(has[group].mean())})" for group in members.values()
+            ]
             # Cohen's h, which is on the scale of the standardised difference in age.
             gap = float(np.ptp(2 * np.arcsin(np.sqrt(shares))))
             rows.append({"what": f"{title}: {level}", "cells": cells, "gap": gap})

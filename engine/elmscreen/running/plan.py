@@ -1,56 +1,94 @@
-"""A run is a plan: stages of independent units, and a reduction of their results.
+"""The plan of a screening run: which units come when, and who computes each.
 
-The library, the command and the server's workers all execute plans through this interface.
+Besides the method's own, the keys are ``tangent/S``, ``fold/S``, ``model`` and ``permuted/A/B``.
 """
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol
+from dataclasses import replace
+from typing import Any
 
-from elmscreen.arrays import Arrays
-from elmscreen.compute.reproducibility import one_blas_thread
-from elmscreen.compute.units import OnProgress, Results, Stage, Stopped, Unit
+import numpy as np
+
+from elmscreen.arrays import Arrays, Payload
+from elmscreen.compute.units import OnProgress, Results, Stage, Unit
+from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.samples import TangentSpace
+from elmscreen.methods.units import MethodUnits
+from elmscreen.running.execution import WeightsSoFar
+from elmscreen.running.fitting import fit_final_model, fit_fold
+from elmscreen.running.permutations import Permutations
+from elmscreen.running.reduction import reduce_units
 from elmscreen.running.result import Result
 
-
-class Plan(Protocol):
-    """Every method is a pure function of the plan's cohort, settings, seed and ``results``."""
-
-    def next_stage(self, results: Results) -> Stage: ...
-
-    def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays: ...
-
-    def weights_so_far(self, key: str, results: Results) -> dict[str, Any] | None:
-        """The leading features, if finishing the unit ``key`` has changed them."""
-
-    def reduce(self, results: Results) -> Result: ...
+_SHOWN_SO_FAR = 15
 
 
-def execute(plan: Plan, n_jobs: int = 1, on_progress: OnProgress = lambda share: None) -> Result:
-    """Run a plan in this process. ``on_progress`` gets the share of the whole run that is done."""
-    results: dict[str, Arrays] = {}
-    spent: dict[str, float] = {}
-    stop, lock = threading.Event(), threading.Lock()
+class ScreeningPlan:
+    def __init__(
+        self, cohort: Cohort, method: str, units: MethodUnits[Any, Any], gpu_units: tuple[str, ...]
+    ) -> None:
+        self.units = units
+        self._cohort = cohort
+        self._method = method
+        self._gpu_units = gpu_units
+        self._permutations = Permutations(units)
 
-    def compute(unit: Unit) -> Arrays:
-        def report_unit(share: float) -> None:
-            if stop.is_set():
-                raise Stopped
-            with lock:
-                if spent.get(unit.key) != share * unit.cost:
-                    spent[unit.key] = share * unit.cost
-                    on_progress(min(1.0, sum(spent.values()) / total))
+    def next_stage(self, results: Results) -> Stage:
+        method, costs, samples = self.units, self.units.costs, self.units.samples
+        screenings = method.screening_stage(results)
+        stages = {
+            "Fitting the tangent space": [
+                Unit(f"tangent/{s}", costs.tangent) for s in samples.numbers if costs.tangent
+            ],
+            "Screening": screenings.units,
+            "Testing on held-out subjects": [
+                *method.units_beside_folds(),
+                Unit("model", costs.fold / 3),
+                *(Unit(f"fold/{s}", costs.fold) for s in samples.fold_numbers),
+            ],
+            "Comparing and permuting": [
+                *method.late_units(results),
+                *self._permutations.units_left(results),
+            ],
+        }
+        left = [[unit for unit in units if unit.key not in results] for units in stages.values()]
+        for index, (title, units) in enumerate(zip(stages, left, strict=True)):
+            if units:
+                later = sum(unit.cost for rest in left[index + 1 :] for unit in rest)
+                placed = list(map(self._placed, units))
+                return Stage(placed, later + screenings.later_cost, title, units is left[-1])
+        return Stage([])
 
-        arrays = plan.compute(unit.key, results, report_unit)
-        report_unit(1.0)
-        return arrays
+    def _placed(self, unit: Unit) -> Unit:
+        device = self.units.study.design.device
+        return replace(unit, device=device) if unit.key.startswith(self._gpu_units) else unit
 
-    with one_blas_thread(), ThreadPoolExecutor(n_jobs) as pool:
-        try:
-            while (stage := plan.next_stage(results)).units:
-                total = sum(spent.values()) + sum(u.cost for u in stage.units) + stage.later_cost
-                done = list(pool.map(compute, stage.units))
-                results.update(zip((unit.key for unit in stage.units), done, strict=True))
-        finally:
-            stop.set()  # After an error or Ctrl-C, units under way end at their next report.
-        return plan.reduce(results)
+    def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays:
+        return self._payload(key, results, on_progress).to_arrays()
+
+    def _payload(self, key: str, results: Results, on_progress: OnProgress) -> Payload:
+        units = self.units
+        match key.split("/"):
+            case ["tangent", s]:
+                return TangentSpace.fit(units.study, units.samples.splits[int(s)])
+            case ["fold", s]:
+                return fit_fold(units, results, int(s))
+            case ["model"]:
+                return fit_final_model(units, results)
+            case ["permuted", first, end]:
+                return self._permutations.compute(range(int(first), int(end)), on_progress)
+        return units.compute(key, results, on_progress)
+
+    def weights_so_far(self, key: str, results: Results) -> WeightsSoFar | None:
+        if not key.startswith(self.units.reported_units):
+            return None
+        selection = self.units.selection(results, 0)
+        best = np.argsort(selection.ranks)[:_SHOWN_SO_FAR]
+        return {
+            "n_rounds": len(selection.masks),
+            "features": [self._cohort.features[index] for index in best],
+            "weights": selection.weights[best].tolist(),
+        }
+
+    def reduce(self, results: Results) -> Result:
+        null, complete = self._permutations.null(results), not self.next_stage(results).units
+        return reduce_units(self._cohort, self._method, self.units, results, null, complete)

@@ -12,6 +12,10 @@ from pydantic import TypeAdapter
 from elmscreen import __version__
 from elmscreen.data.atlases import ATLASES
 from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.summary import (
+    Provenance,
+    Summary,
+)
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading.options import FILE_OPTIONS
 from elmscreen.reading.vocabulary import folded
@@ -19,7 +23,7 @@ from elmscreen.reading.vocabulary import folded
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "nilearn")
 
 
-def describe(cohort: Cohort) -> dict[str, Any]:
+def describe(cohort: Cohort) -> Provenance:
     return {
         "data_sha256": cohort.digest(),
         "cohort_options": cohort.options,
@@ -29,9 +33,16 @@ def describe(cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def record(summary: dict[str, Any]) -> dict[str, Any]:
-    own = {name: summary[name] for name in ("version", "method", "preset", "seed", "settings")}
-    return own | {"device": summary["settings"]["device"], **summary["provenance"]}
+def record(summary: Summary) -> dict[str, Any]:
+    return {
+        "version": summary["version"],
+        "method": summary["method"],
+        "preset": summary["preset"],
+        "seed": summary["seed"],
+        "settings": summary["settings"],
+        "device": summary["settings"]["device"],
+        **summary["provenance"],
+    }
 
 
 @dataclass(frozen=True)

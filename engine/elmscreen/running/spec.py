@@ -2,26 +2,25 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from importlib import import_module
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from elmscreen.compute.devices import resolve_device
+from elmscreen.data.limits import Limited
+from elmscreen.evaluation.design import Design
 from elmscreen.methods.costs import Costs
-from elmscreen.methods.gpu import local_gpu
-from elmscreen.methods.kfs import settings as kfs
-from elmscreen.methods.kfs.costs import KfsCosts
-from elmscreen.methods.settings import Design, Limited, MethodSettings
-from elmscreen.methods.sfs import settings as sfs
-from elmscreen.methods.sfs.costs import SfsCosts
+from elmscreen.methods.kfs.device import local_gpu
+from elmscreen.methods.registry import METHODS
+from elmscreen.methods.settings import MethodSettings
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.vocabulary import find_name
 from elmscreen.running.result import PREDICTION
 
 if TYPE_CHECKING:
     from elmscreen.data.cohort import Cohort
-    from elmscreen.running.plan import Plan
+    from elmscreen.running.plan import ScreeningPlan
 
 T = TypeVar("T", bound=Limited)
 
@@ -31,28 +30,6 @@ FEWEST_PEOPLE = 4
 FEWEST_SCORED_PEOPLE = 10
 MOST_ROUNDS_IN_ALL = 1_000_000
 MOST_ACTIVATIONS = 200_000_000
-
-
-@dataclass(frozen=True)
-class Method:
-    title: str
-    presets: Mapping[str, MethodSettings]
-    design: Design
-    costs: Callable[..., Costs[Any]]
-    plan: str
-    """Imported when needed: it loads numba, which the site can do without."""
-
-
-METHODS = {
-    "kfs": Method("KFS-ELM", kfs.PRESETS, Design(), KfsCosts, "elmscreen.methods.kfs.plan.KfsPlan"),
-    "sfs": Method(
-        "F-score + forward selection",
-        sfs.PRESETS,
-        Design(n_permutations=99),
-        SfsCosts,
-        "elmscreen.methods.sfs.plan.SfsPlan",
-    ),
-}
 
 
 def method_title(method: str) -> str:
@@ -68,43 +45,55 @@ class RunSpec:
     seed: int
     settings: dict[str, Any]
 
-    def _parts(self) -> tuple[MethodSettings, Design]:
-        method = METHODS[self.method]
-        own = _laid_over(method.presets[self.preset], self.settings)
-        return own, _laid_over(method.design, self.settings)
+    @property
+    def method_settings(self) -> MethodSettings:
+        return _laid_over(METHODS[self.method].presets[self.preset], self.settings)
 
-    def plan(self, cohort: "Cohort") -> "Plan":
+    @cached_property
+    def design(self) -> Design:
+        return _laid_over(METHODS[self.method].design, self.settings)
+
+    def plan(self, cohort: "Cohort") -> "ScreeningPlan":
+        """Loads numba, which the site can do without."""
+        from elmscreen.evaluation.study import Study
+        from elmscreen.running.plan import ScreeningPlan
+
         if problems := cohort.obstacles():
             raise InputError(*problems)
-        module, _, name = METHODS[self.method].plan.rpartition(".")
-        plan: Plan = getattr(import_module(module), name)(
-            cohort, *self._parts(), self.seed, self.preset
+        method, settings = METHODS[self.method], self.method_settings
+        study = Study(cohort, self.design, self.seed)
+        costs = method.costs(
+            len(study.subjects), len(cohort.features), cohort.tangent_regions, settings, self.design
         )
-        return plan
+        units = method.units(study, settings, self.preset, costs)
+        return ScreeningPlan(cohort, self.method, units, method.gpu_units)
 
     def costs(self, description: Mapping[str, Any]) -> Costs[Any]:
-        size = (description[name] for name in ("n_subjects", "n_features", "tangent_regions"))
-        return METHODS[self.method].costs(*size, *self._parts())
+        return METHODS[self.method].costs(
+            description["n_subjects"],
+            description["n_features"],
+            description["tangent_regions"],
+            self.method_settings,
+            self.design,
+        )
 
     def can_reuse(self, key: str, earlier: "RunSpec") -> bool:
         """Whether a unit of an earlier run of the same cohort would come out the same here."""
         if replace(earlier, settings=self.settings) != self:
             return False
-        changed = {name for name, value in self.settings.items() if earlier.settings[name] != value}
-        kind, *numbers = key.split("/")
-        if "n_rounds" in changed:
-            changed.remove("n_rounds")
-            wanted = kind == "rounds" and int(numbers[-1]) <= (self.settings["n_rounds"] or 0)
-            if not wanted and kind not in ("tangent", "focus"):
-                return False
-        if kind == "permuted" and int(numbers[-1]) > self._n_permuted:
+        if key.startswith("permuted/") and int(key.rpartition("/")[2]) > self.design.n_permuted:
             return False
-        return changed <= {"n_permutations"}
+        return all(
+            name == "n_permutations" or METHODS[self.method].outlasts(key, name, value)
+            for name, value in self.settings.items()
+            if earlier.settings[name] != value
+        )
 
-    @property
-    def _n_permuted(self) -> int:
-        design = Design(**{item.name: self.settings[item.name] for item in fields(Design)})
-        return design.n_splits * design.n_permutations
+
+def _check_choice(name: str, value: str, choices: Mapping[str, object]) -> None:
+    if value not in choices:
+        cause = f"There is no {name} {value!r}."
+        raise InputError(Problem(cause, f"Choose from: {listing(choices)}.", option=name))
 
 
 def specify_run(
@@ -116,18 +105,13 @@ def specify_run(
     has_gpu: Callable[[], bool] = local_gpu,
 ) -> RunSpec:
     """Complete and check a request. ``description`` comes from `Cohort.describe`."""
-    for name, value, choices in (("method", method, METHODS), ("preset", preset, kfs.PRESETS)):
-        if value not in choices:
-            cause = f"There is no {name} {value!r}."
-            raise InputError(Problem(cause, f"Choose from: {listing(choices)}.", option=name))
+    _check_choice("method", method, METHODS)
+    _check_choice("preset", preset, METHODS[method].presets)
     if not 0 <= seed <= MOST_SEED:
         fix = f"Give a whole number from 0 to {MOST_SEED:,}."
         raise InputError(Problem(f"The seed is {seed}.", fix, option="seed"))
-    settings, design, overrides = (
-        METHODS[method].presets[preset],
-        METHODS[method].design,
-        overrides or {},
-    )
+    settings, design = METHODS[method].presets[preset], METHODS[method].design
+    overrides = overrides or {}
     known = asdict(settings) | asdict(design)
     if unknown := [name for name in overrides if name not in known]:
         fix = f"The settings are: {', '.join(known)}."
@@ -135,7 +119,7 @@ def specify_run(
     settings, design = _laid_over(settings, overrides), _laid_over(design, overrides)
     if problems := class_problems(description, design.n_folds if design.split == "folds" else 2):
         raise InputError(*problems)
-    device = resolve_device(design.device, lambda: method == "kfs" and has_gpu())
+    device = resolve_device(design.device, lambda: bool(METHODS[method].gpu_units) and has_gpu())
     design = replace(_fitted_to(description, design), device=device)
     if problems := _size(description, settings, design):
         raise InputError(*problems)
@@ -168,11 +152,8 @@ def _laid_over(base: T, overrides: Mapping[str, Any]) -> T:
 
 def _fitted_to(description: Mapping[str, Any], design: Design) -> Design:
     """With the reference group as the labels spell it, and a fold a site."""
-    n_sites, group, classes = (
-        description["n_labelled_sites"],
-        design.reference_group,
-        description["classes"],
-    )
+    n_sites, classes = description["n_labelled_sites"], description["classes"]
+    group = design.reference_group
     problems = []
     for name, value in (("split", "sites"), ("site_correction", "combat")):
         if getattr(design, name) == value and n_sites < 2:
@@ -213,10 +194,10 @@ def _too_few(description: Mapping[str, Any], n_folds: int) -> list[Problem]:
         return [Problem(cause, "Choose another label, or set the target.", option="label_column")]
     people: dict[str, int] = description["class_people"]
     if not 2 <= len(people) <= MOST_CLASSES:
-        found = f"{counted(len(people), 'group')} ({listing(people)})" if people else "no labels"
+        held = f"{counted(len(people), 'group')} ({listing(people)})" if people else "no labels"
         fix = f"A run needs 2 to {MOST_CLASSES} groups. Name the label table and its column."
         choices = tuple(description["table_columns"])
-        return [Problem(f"The cohort has {found}.", fix, option="label_column", choices=choices)]
+        return [Problem(f"The cohort has {held}.", fix, option="label_column", choices=choices)]
     problems = []
     needed = max(n_folds, FEWEST_PEOPLE)
     if small := [f"{label} ({n})" for label, n in people.items() if n < needed]:
@@ -236,8 +217,8 @@ def _too_few(description: Mapping[str, Any], n_folds: int) -> list[Problem]:
 def _size(
     description: Mapping[str, Any], settings: MethodSettings, design: Design
 ) -> list[Problem]:
-    problems, values = [], asdict(settings)
-    rounds = design.n_screenings * (values["n_rounds"] or values["max_rounds"])
+    problems = []
+    rounds = design.n_screenings * settings.most_rounds
     if rounds > MOST_ROUNDS_IN_ALL:
         cause = f"The run would take {rounds:,} rounds; the limit is {MOST_ROUNDS_IN_ALL:,}."
         fix = "Lower n_rounds, n_folds, n_repeats or n_permutations."

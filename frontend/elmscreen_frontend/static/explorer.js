@@ -1,10 +1,10 @@
 // One choice of features drives every picture and table. The address holds the whole state.
 
-import { attempt, call } from "./api.js";
-import { plots, redraw } from "./plots.js";
-import { bytesOf } from "./save.js";
-import { FORMATS, fillTable, onSort } from "./tables.js";
-import { VIEWS, short } from "./views.js";
+import { attempt, call } from "elmscreen/api.js";
+import { plots, redraw } from "elmscreen/plots.js";
+import { bytesOf } from "elmscreen/save.js";
+import { FORMATS, fillTable, onSort } from "elmscreen/tables.js";
+import { VIEWS, short } from "elmscreen/views.js";
 
 function explore(root) {
   const data = JSON.parse(root.querySelector(":scope > script").textContent);

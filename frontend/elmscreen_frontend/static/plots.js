@@ -1,7 +1,7 @@
 // Draws the figures that the server put into the page: those in view first, in the page's colours.
 
-import { attempt, element } from "./api.js";
-import { save } from "./save.js";
+import { attempt, element } from "elmscreen/api.js";
+import { save } from "elmscreen/save.js";
 
 const CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
 const AXIS = { gridcolor: "var(--line)", zerolinecolor: "var(--line)" };

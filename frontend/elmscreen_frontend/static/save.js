@@ -1,6 +1,6 @@
 // Saving a figure as SVG, or as a PNG that says it has 300 dots an inch.
 
-import { element } from "./api.js";
+import { element } from "elmscreen/api.js";
 
 const DPI = 300;
 const SCREEN_DPI = 96;

@@ -1,6 +1,6 @@
 // The explorer's tables of features and regions.
 
-import { element } from "./api.js";
+import { element } from "elmscreen/api.js";
 
 const MOST_ROWS = 200;
 const FALLING_FIRST = ["weight", "count", "selection_frequency", "effect_size"];

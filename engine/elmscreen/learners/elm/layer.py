@@ -106,7 +106,7 @@ class HiddenLayer:
             return self.project(X)
         X, width = X.astype(float), max(1, _PANEL_WEIGHTS // max(1, X.shape[1]))
         layers = (self.keep_nodes(slice(h, h + width)) for h in range(0, self.bias.size, width))
-        return np.hstack([X @ beside(own.weights(), X) + beside(own.bias, X) for own in layers])
+        return np.hstack([X @ beside(part.weights(), X) + beside(part.bias, X) for part in layers])
 
     def transform(self, X: Array, *, widen: bool = True) -> Array:
         """The nodes' activations, (subjects, nodes): in float64, or else as they were summed."""

@@ -1,6 +1,6 @@
 """A fitted ELM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Network:
     direct: Array
     """(inputs, outputs): zeros, except in an RVFL."""
     offset: float = 0.0
+    ridge_chosen_by: str | None = None
 
     @classmethod
     def of(cls, layer: HiddenLayer, solved: Array, offset: float = 0.0) -> Self:
@@ -47,7 +48,9 @@ class Network:
         rough = settings.ridge is None and is_tall(subjects, settings.n_hidden)
         hidden = linked(layer.transform(X, widen=not rough), X, layer, settings)
         readout = fit_readout(hidden, subjects, settings.ridge, settings.balanced)
-        return cls.of(layer, readout.beta, subjects.offset)
+        return replace(
+            cls.of(layer, readout.beta, subjects.offset), ridge_chosen_by=readout.chosen_by
+        )
 
     def outputs(self, X: Array) -> Array:
         outputs: Array = self.layer.outputs(X, self.beta) + self.offset

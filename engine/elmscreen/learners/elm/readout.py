@@ -30,6 +30,8 @@ class Readout:
     beta: Array
     """(nodes, outputs)"""
     ridge: float
+    chosen_by: str | None
+    """How the ridge was chosen, in words; None if it was given."""
 
 
 def fit_readout(hidden: Array, subjects: Subjects, ridge: float | None, balanced: bool) -> Readout:
@@ -49,8 +51,8 @@ def fit_readout(hidden: Array, subjects: Subjects, ridge: float | None, balanced
     n_parts = min(thread_count(hidden.size * order), len(tall) // order) if small else 1
 
     def part_of_gram(part: int) -> Array:
-        own = tall[len(tall) * part // n_parts : len(tall) * (part + 1) // n_parts]
-        return fetch(own.T @ own).astype(float, copy=False)
+        rows = tall[len(tall) * part // n_parts : len(tall) * (part + 1) // n_parts]
+        return fetch(rows.T @ rows).astype(float, copy=False)
 
     with one_blas_thread() if small else nullcontext():
         gram = reduce(iadd, in_parts(part_of_gram, n_parts))
@@ -66,14 +68,16 @@ def _by_eigenvectors(
     power, vectors = np.linalg.eigh(gram)
     real = power > _NULL * power[-1]
     power, vectors = power[real], vectors[:, real]
+    chosen_by = None
     if ridge is None:
+        chosen_by = "leave-one-out"
         left = vectors if wide else product(hidden, vectors / np.sqrt(power))
         errors = _leave_one_out_errors(left, power / n_nodes, target, person)
         ridge = float(RIDGE_GRID[errors.argmin()])
     inverse = vectors / (power + ridge * n_nodes)
     if wide:
-        return Readout(product(hidden.T, inverse @ (vectors.T @ target)), ridge)
-    return Readout(inverse @ (vectors.T @ product(hidden.T, target)), ridge)
+        return Readout(product(hidden.T, inverse @ (vectors.T @ target)), ridge, chosen_by)
+    return Readout(inverse @ (vectors.T @ product(hidden.T, target)), ridge, chosen_by)
 
 
 def is_tall(subjects: Subjects, n_nodes: int) -> bool:
@@ -115,8 +119,8 @@ def _by_generalised_validation(hidden: Array, gram: Array, target: Array) -> Rea
         tried.append(
             (error / (len(target) - np.sum(power / (power + penalty))) ** 2, penalty, solved)
         )
-    _, penalty, solved = min(tried, key=lambda own: own[0])
-    return Readout(turned(solved, "N"), float(penalty / n_nodes))
+    _, penalty, solved = min(tried, key=lambda trial: trial[0])
+    return Readout(turned(solved, "N"), float(penalty / n_nodes), "generalised cross-validation")
 
 
 def _leave_one_out_errors(left: Array, power: Array, target: Array, person: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, Self
 from joblib import effective_n_jobs
 
 from elmscreen.compute.reproducibility import one_blas_thread
-from elmscreen.methods.gpu import local_device
+from elmscreen.methods.kfs.device import local_device
 from elmscreen.methods.kfs.screening import Screening
 from elmscreen.methods.kfs.settings import PRESETS
 from elmscreen.methods.selector import Selector

@@ -17,12 +17,12 @@ _N_ROUNDS = 4
 
 def disagreements() -> list[str]:
     """Small rounds, pruned one input at a time. Rounding may send one in four another way."""
-    found = []
+    faults = []
     for n_classes, direct_links in ((2, False), (3, True)):
         y = np.arange(36) % n_classes
         X = np.random.default_rng(0).standard_normal((36, 40), np.float32)
         X[np.arange(36), y] += 2
-        X[:] = np.rint(256 * X) / 256  # The CPU's own rounding then changes nothing.
+        X[:] = np.rint(256 * X) / 256  # The CPU's placed rounding then changes nothing.
         settings = replace(
             PRESETS["default"],
             n_hidden=150,
@@ -32,22 +32,22 @@ def disagreements() -> list[str]:
         )
         theirs, ours = (
             run_rounds(
-                own,
+                placed,
                 [(np.ones(40, np.float32), np.random.default_rng(n)) for n in range(_N_ROUNDS)],
                 Subjects.of(y),
                 settings,
             )
-            for own in (X, place(X, "gpu"))
+            for placed in (X, place(X, "gpu"))
         )
         pairs = list(zip(theirs, ours, strict=True))
         if not all(
             np.allclose(a.full.outputs(X), b.full.outputs(place(X, "gpu")), atol=1e-2)
             for a, b in pairs
         ):
-            found.append(f"the networks for {n_classes} classes")
+            faults.append(f"the networks for {n_classes} classes")
         if sum(a.record == b.record and (a.mask == b.mask).all() for a, b in pairs) < _N_ROUNDS - 1:
-            found.append(f"pruning for {n_classes} classes")
-    return found
+            faults.append(f"pruning for {n_classes} classes")
+    return faults
 
 
 @cache

@@ -26,7 +26,7 @@ class _Net:
         z, linear = empty((3, n, width), np.float32), empty((3, n, n_outputs), float)
         z[0], linear[0] = task.z, task.X @ direct
         self.inputs, self.nodes = (
-            upload(own.astype(np.int32)) for own in (task.order, np.arange(width))
+            upload(places.astype(np.int32)) for places in (task.order, np.arange(width))
         )
         self.margins, self.current = empty((3, n), float), upload(np.zeros(n, np.int32))
         self._arrays = [

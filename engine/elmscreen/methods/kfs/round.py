@@ -36,6 +36,7 @@ class Round:
 class _Start:
     task: Task
     train: Array
+    n_people: int
     n_candidates: int
     threshold: float
 
@@ -65,12 +66,13 @@ def _start(
         order,
         settings.block_size,
     )
-    return _Start(task, best.train, n_candidates, threshold)
+    return _Start(task, best.train, subjects.n_people, n_candidates, threshold)
 
 
 def _finish(start: _Start, pruned: Pruned) -> Round:
     full, sample_weight = start.task.network, start.task.sample_weight
     counts = {
+        "n_people": start.n_people,
         "n_candidates": start.n_candidates,
         "n_inputs": pruned.inputs.size,
         "n_hidden": pruned.nodes.size,

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.data.subjects import Subjects
+from elmscreen.data.tables import Table, rows_of, table_of
 from elmscreen.evaluation.metrics import interval, skill
 from elmscreen.learners.selection import Selection
-from elmscreen.running.result import Table, rows_of, table_of
 
 SELECTED = -1
 """A place in the list that `feature_sets` returns."""
@@ -21,6 +21,20 @@ _ACCURACIES = [
     f"{who}_{when}" for when in ("before", "after") for who in ("training", "validation", "test")
 ]
 _COUNTS = ["n_candidates", "n_inputs", "n_hidden"]
+
+
+class ThresholdRow(TypedDict):
+    min_weight: int
+    chosen_in_advance: bool
+    n_features: int
+    n_features_in_folds: float
+    held_out: float
+    held_out_low: float
+    held_out_high: float
+    optimistic_training: float
+    optimistic_validation: float
+    optimistic_test: float
+    optimistic_test_sd: float
 
 
 def thresholds(weights: Array, n_rounds: int | None) -> list[int]:
@@ -54,7 +68,7 @@ def threshold_table(
     subjects: Subjects,
 ) -> Table:
     """Table 3. ``correctness`` is held out, (feature sets, repeats, subjects)."""
-    rows: list[dict[str, Any]] = []
+    rows: list[ThresholdRow] = []
     for index, kept in enumerate(feature_sets(selection, levels)):
         correct, by_rule = correctness[index], index == len(levels)
         low, high = interval(correct, subjects)
@@ -67,10 +81,10 @@ def threshold_table(
                 "held_out": skill(correct, subjects),
                 "held_out_low": low,
                 "held_out_high": high,
-                **{
-                    f"optimistic_{name}": float(optimistic[name][index])
-                    for name in ("training", "validation", "test", "test_sd")
-                },
+                "optimistic_training": float(optimistic["training"][index]),
+                "optimistic_validation": float(optimistic["validation"][index]),
+                "optimistic_test": float(optimistic["test"][index]),
+                "optimistic_test_sd": float(optimistic["test_sd"][index]),
             }
         )
     return table_of(sorted(rows, key=lambda row: (-row["n_features"], row["min_weight"])))

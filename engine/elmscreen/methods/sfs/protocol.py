@@ -1,6 +1,7 @@
 """The paper's own validation, which tests on the subjects that chose the features."""
 
 import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,15 +49,15 @@ def elm_training(elm: NarrowElm, features: Array) -> list[float]:
     left_out = subjects.person == people[:, None]
     parts = [(hidden[rows], elm.target[rows]) for rows in left_out]
     betas = np.linalg.solve(
-        gram - np.array([own.T @ own for own, _ in parts]),
-        moments - np.array([own.T @ target for own, target in parts]),
+        gram - np.array([rows.T @ rows for rows, _ in parts]),
+        moments - np.array([rows.T @ target for rows, target in parts]),
     )
     return [*_trained(subjects.correctness(hidden @ betas + subjects.offset), left_out), seconds]
 
 
 def permuted_accuracies(elm: NarrowElm, features: Array, rng: np.random.Generator) -> Array:
     """Leave-one-out accuracy on fixed features, for `N_PERMUTATIONS` shufflings of the labels."""
-    subjects, found = elm.subjects, []
+    subjects, accuracies = elm.subjects, []
     batch = max(1, _PERMUTED_CELLS // elm.target.size)
     for first in range(0, N_PERMUTATIONS, batch):
         targets = elm.target[subjects.permutations(rng, min(batch, N_PERMUTATIONS - first)).T]
@@ -64,11 +65,11 @@ def permuted_accuracies(elm: NarrowElm, features: Array, rng: np.random.Generato
             targets.shape
         )
         if subjects.value is None:
-            found.append(np.mean(decide(outputs) == decide(targets), axis=0))
+            accuracies.append(np.mean(decide(outputs) == decide(targets), axis=0))
         else:
             errors = np.square(outputs - targets).mean(axis=(0, 2))
-            found.append(1 - errors / (subjects.share @ subjects.deviation or 1))
-    return np.concatenate(found)
+            accuracies.append(1 - errors / (subjects.share @ subjects.deviation or 1))
+    return np.concatenate(accuracies)
 
 
 def tuned_svm(
@@ -76,30 +77,35 @@ def tuned_svm(
 ) -> tuple[Svm, float]:
     """By 5-fold grid search on at most `GRID_PEOPLE` people, and the seconds that it took."""
     rows = subjects.sample(GRID_PEOPLE, rng) if balanced else subjects.part(GRID_PEOPLE, rng)
-    own = subjects[rows]
-    sample_weight, fold_of = own.sample_weight(balanced), own.folds(5, rng)
+    drawn = subjects[rows]
+    sample_weight, fold_of = drawn.sample_weight(balanced), drawn.folds(5, rng)
     Svm(1, None).scores(
-        X[:2], own[np.arange(2)], sample_weight, [np.arange(2)]
+        X[:2], drawn[np.arange(2)], sample_weight, [np.arange(2)]
     )  # Loads the solver.
     start = time.thread_time()
-    svm = grid_search(kind, X[rows], own, sample_weight, fold_of)
+    svm = grid_search(kind, X[rows], drawn, sample_weight, fold_of)
     return svm, time.thread_time() - start
 
 
-def svm_figures(
-    kind: str, X: Array, subjects: Subjects, rng: np.random.Generator
-) -> tuple[list[float], Array, Array]:
-    """Training accuracy, its SD, the grid's seconds and test accuracy; test scores; their rows."""
+class SvmTest(NamedTuple):
+    figures: list[float]
+    """Training accuracy, its SD, the grid's seconds and test accuracy."""
+    scores: Array
+    rows: Array
+    n_folds: int
+
+
+def svm_figures(kind: str, X: Array, subjects: Subjects, rng: np.random.Generator) -> SvmTest:
     svm, seconds = tuned_svm(kind, X, subjects, False, rng)
     rows = subjects.part(SVM_PEOPLE, rng)
-    own = subjects[rows]
-    fold_of = own.person if own.n_people <= LEAVE_ONE_OUT_PEOPLE else own.folds(10, rng)
+    drawn = subjects[rows]
+    fold_of = drawn.person if drawn.n_people <= LEAVE_ONE_OUT_PEOPLE else drawn.folds(10, rng)
     left_out = fold_of == np.arange(fold_of.max() + 1)[:, None]
-    scores = svm.scores(X[rows], own, np.ones(len(own)), list(map(np.flatnonzero, ~left_out)))
-    tested = scores[fold_of, np.arange(len(own))]
+    scores = svm.scores(X[rows], drawn, np.ones(len(drawn)), list(map(np.flatnonzero, ~left_out)))
+    tested = scores[fold_of, np.arange(len(drawn))]
     figures = [
-        *_trained(own.correctness(scores), left_out),
+        *_trained(drawn.correctness(scores), left_out),
         seconds,
-        float(own.correctness(tested).mean()),
+        float(drawn.correctness(tested).mean()),
     ]
-    return figures, tested, rows
+    return SvmTest(figures, tested, rows, len(left_out))

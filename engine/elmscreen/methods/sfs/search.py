@@ -31,6 +31,7 @@ class Path:
     """The features in the order in which they entered."""
     size: int
     """How many of them give the best result."""
+    began_with_pair: bool
 
 
 class _Unexplained:
@@ -93,6 +94,7 @@ def forward_path(
     columns, weights, base = elm.columns(pool), elm.weights(pool), elm.base(pool[:0])
     unexplained = _Unexplained(columns, elm) if settings.rerank else None
     left, first = np.arange(pool.size), _interacting_pair(columns, elm) if settings.rerank else []
+    began_with_pair = bool(first)
     steps: list[int] = []
     merits: list[float] = []
     while left.size and not (unexplained and len(steps) == _MOST_RERANKED_STEPS):
@@ -109,7 +111,7 @@ def forward_path(
             unexplained.choose(best)
         if settings.patience and len(merits) - 1 - np.argmax(merits) >= settings.patience:
             break
-    return Path(elm, ranking, np.array(steps), int(np.argmax(merits)) + 1)
+    return Path(elm, ranking, np.array(steps), int(np.argmax(merits)) + 1, began_with_pair)
 
 
 def search_layer(n_features: int, settings: SfsSettings, rng: np.random.Generator) -> HiddenLayer:
@@ -132,14 +134,17 @@ def screen(
     masks = np.zeros((settings.n_rounds, X.shape[1]), bool)
     earliness = np.zeros(X.shape[1])
     n_people = min(round(settings.round_share * subjects.n_people), settings.round_people or len(X))
+    record = {"n_pairs": 0, "n_people": subjects.n_people}
     for number, mask in enumerate(masks):
         rng = stream(seed, Purpose.ROUND, key, number)
         layer = search_layer(X.shape[1], settings, rng)
         rows = subjects.part(max(n_people, 4 * subjects.n_classes), rng)
         heartbeat = partial(on_progress, number / len(masks))
         path = forward_path(X[rows], subjects[rows], layer, settings, heartbeat)
+        record["n_pairs"] += path.began_with_pair
+        record["round_people"] = path.elm.subjects.n_people
         mask[path.steps[: path.size]] = True
         earliness[path.steps] += 1 / np.arange(1, path.steps.size + 1)
     weights, scores = masks.sum(axis=0), f_scores(X, subjects)
     ranks = np.argsort(np.lexsort((-scores, -earliness, -weights))) + 1
-    return Selection(masks, ranks, weights > 0, weights, scores)
+    return Selection(masks, ranks, weights > 0, weights, scores, record)

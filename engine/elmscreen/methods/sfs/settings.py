@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from elmscreen.data.limits import bounded
 from elmscreen.learners.elm.settings import ElmSettings
 from elmscreen.methods.settings import MethodSettings
-from elmscreen.problems import InputError, Problem
 
-MOST_CANDIDATES = 500
-MOST_SEARCH_NODES = 500
 GRID_PEOPLE, SVM_PEOPLE = 300, 1500
 """The most that an SVM is tuned on, and fitted on."""
 
@@ -17,30 +15,27 @@ GRID_PEOPLE, SVM_PEOPLE = 300, 1500
 class SfsSettings(MethodSettings):
     """The defaults are the ``default`` preset. docs/methods.md explains each."""
 
-    n_hidden: int = 20
+    n_hidden: int = bounded(20, 1, 500)
     """Of the ELM that scores the subsets."""
-    search_ridge: float = 0.01
-    final_hidden: int | None = 500
+    search_ridge: float = bounded(0.01, 1e-8, 1e6)
+    final_hidden: int | None = bounded(500, 1, 256_000)
     """None keeps ``n_hidden``."""
-    n_candidates: int | None = 30
+    n_candidates: int | None = bounded(30, 1, 500)
     """None takes the prefix of the F-score ranking that scores best."""
     rerank: bool = True
     """Rank the candidates anew at each step, by what the chosen features leave unexplained."""
     criterion: Literal["error", "accuracy"] = "error"
-    patience: int | None = 3
+    patience: int | None = bounded(3, 1, 10_000)
     """Stop after so many steps without gain. None goes through all candidates."""
-    n_rounds: int = 10
-    round_share: float = 0.7
-    round_people: int | None = 1000
+    n_rounds: int = bounded(10, 1, 10_000)
+    round_share: float = bounded(0.7, 0.1, 1)
+    round_people: int | None = bounded(1000, 4, 100_000)
     svm: bool = True
     """Whether a run compares with SVMs."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name, most in (("n_candidates", MOST_CANDIDATES), ("n_hidden", MOST_SEARCH_NODES)):
-            if (value := getattr(self, name) or 0) > most:
-                fix = f"Forward selection takes at most {most}."
-                raise InputError(Problem(f"{name} is {value:,}.", fix, option=name))
+    @property
+    def most_rounds(self) -> int:
+        return self.n_rounds
 
     @property
     def elm(self) -> ElmSettings:

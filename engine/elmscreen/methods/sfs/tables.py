@@ -12,9 +12,9 @@ import numpy as np
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.tables import Table, table_of
 from elmscreen.learners.selection import Selection
 from elmscreen.learners.svm.grid import KINDS
-from elmscreen.running.result import Table, table_of
 
 _FIGURES = {"training": 0, "training_sd": 1, "test": 3}
 _SECONDS = 2
@@ -85,8 +85,8 @@ def lobes(cohort: Cohort, selection: Selection) -> Table:
                     cohort.features[feature].removeprefix(f"{cohort.regions[a].name}_")
                 )
     rows: list[dict[str, Any]] = [
-        {"lobe": region.lobe or "Other", "region": region.name, "measures": ", ".join(own)}
-        for index, own in measures.items()
+        {"lobe": region.lobe or "Other", "region": region.name, "measures": ", ".join(entries)}
+        for index, entries in measures.items()
         for region in [cohort.regions[index]]
     ]
     return table_of(

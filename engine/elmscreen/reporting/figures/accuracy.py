@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from fastnumbers import try_float
 
+from elmscreen.data.tables import Table, rows_of
 from elmscreen.reporting.figures.style import BLUE, GREEN, GREY, ORANGE, Figure, figure_of
-from elmscreen.running.result import Table, rows_of
 
 MODELS = {"elm": "ELM", "svm_linear": "Linear SVM", "svm_rbf": "RBF SVM"}
 METRICS = {"balanced_accuracy": "Balanced accuracy", "r2": "R²"}
@@ -84,8 +84,10 @@ def threshold_chart(thresholds: Table, metric: str, chance: float) -> Figure:
     rows = rows_of(thresholds)
     levels = [row for row in rows if not row["chosen_in_advance"]]
 
-    def trace(own: list[dict[str, Any]], column: str, name: str, **style: Any) -> dict[str, Any]:
-        x, y, weights = ([row[key] for row in own] for key in ("n_features", column, "min_weight"))
+    def trace(shown: list[dict[str, Any]], column: str, name: str, **style: Any) -> dict[str, Any]:
+        x, y, weights = (
+            [row[key] for row in shown] for key in ("n_features", column, "min_weight")
+        )
         hover = "%{y} on %{x:,} features, weight %{customdata}+<extra></extra>"
         return _line(x, y, name, "elm") | {"customdata": weights, "hovertemplate": hover, **style}
 

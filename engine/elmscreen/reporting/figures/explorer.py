@@ -6,9 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from elmscreen.data.tables import rows_of
+from elmscreen.evaluation.summary import (
+    Summary,
+)
 from elmscreen.reporting.figures import weights
 from elmscreen.reporting.figures.style import Figure
-from elmscreen.running.result import Result, feature_ends, rows_of
+from elmscreen.running.result import Result, feature_ends
 
 MOST_MASKS = 500
 _MOST_MATRIX_REGIONS = 1500
@@ -30,7 +34,7 @@ def _coded(values: list[Any]) -> tuple[list[Any], list[str]]:
     )
 
 
-def _two_directions(summary: dict[str, Any]) -> list[str]:
+def _two_directions(summary: Summary) -> list[str]:
     """What a positive and a negative effect size mean; with more classes, one unnamed direction."""
     if summary["metric"] == "r2":
         return ["Rises with the target", "Falls with the target"]

@@ -45,7 +45,7 @@ def _brain() -> dict[str, Any]:
 def _joined(lines: list[Any], shift: float = 0) -> dict[str, list[float | None]]:
     """Several (x, y) lines as one trace's, with gaps between."""
     return {
-        "x": [value for x, _ in lines for value in [*(round(own + shift, 1) for own in x), None]],
+        "x": [value for x, _ in lines for value in [*(round(at + shift, 1) for at in x), None]],
         "y": [value for _, y in lines for value in [*y, None]],
     }
 
@@ -72,7 +72,9 @@ def heatmap(regions: Regions) -> Figure:
     """The connectome of weights: the first paper's Figure 2."""
     figure = matrix_figure([], [], "weight", colorscale=WEIGHT_SCALE, zmin=0)
     orders = {"atlas": regions, "lobe": by_lobe(regions)}
-    meta = {"view": "matrix"} | {name: [r["index"] for r in own] for name, own in orders.items()}
+    meta = {"view": "matrix"} | {
+        name: [r["index"] for r in order] for name, order in orders.items()
+    }
     figure["layout"] |= {"meta": meta, "plot_bgcolor": PAGE}
     return figure
 
@@ -178,10 +180,10 @@ def connectogram(regions: Regions, directions: list[str]) -> Figure:
         return {"text": plain(text), "textangle": np.degrees(angle) % 180 - 90, **place, **more}
 
     arcs, lobes = [], []
-    for own in np.split(np.arange(len(ring)), np.flatnonzero(starts)[1:]):
-        arc = np.linspace(angles[own[0]] - 0.012, angles[own[-1]] + 0.012, 20)
+    for members in np.split(np.arange(len(ring)), np.flatnonzero(starts)[1:]):
+        arc = np.linspace(angles[members[0]] - 0.012, angles[members[-1]] + 0.012, 20)
         arcs.append((1.06 * np.array([np.sin(arc), np.cos(arc)])).round(3).tolist())
-        if lobe := ring[own[0]]["lobe"]:
+        if lobe := ring[members[0]]["lobe"]:
             lobes.append(label(lobe[:14], arc.mean(), 1.3, font={"size": 10, "color": SOFT}))
     outline = {axis: [v for arc in arcs for v in [*arc[n], None]] for n, axis in enumerate("xy")}
     place = {
@@ -238,8 +240,11 @@ def on_cortex(region: dict[str, Any]) -> bool:
 def cortex_outlines(regions: Regions) -> dict[str, Any]:
     """What the maps of all measures share."""
     cortex = _brain()["cortex"]
-    own = {r["index"]: cortex[r["region"]] for r in regions if on_cortex(r)}
-    return {"all": _joined([line for lines in cortex.values() for line in lines]), "regions": own}
+    outlines = {r["index"]: cortex[r["region"]] for r in regions if on_cortex(r)}
+    return {
+        "all": _joined([line for lines in cortex.values() for line in lines]),
+        "regions": outlines,
+    }
 
 
 def cortex_map(measure: str) -> Figure:
@@ -247,8 +252,8 @@ def cortex_map(measure: str) -> Figure:
     filled = {"fill": "toself", "line": {"color": GREY, "width": 0.5}}
     data = [_static(**filled, fillcolor=PAGE, meta={"role": "all"})]
     data += [
-        _static(**filled, fillcolor=own, meta={"role": "band", "band": n})
-        for n, own in enumerate(WEIGHT_STEPS)
+        _static(**filled, fillcolor=colour, meta={"role": "band", "band": n})
+        for n, colour in enumerate(WEIGHT_STEPS)
     ]
     stepped = [[(n + end) / 5, colour] for n, colour in enumerate(WEIGHT_STEPS) for end in (0, 1)]
     marker = {"size": 14, "opacity": 0, "cmin": 0, "colorscale": stepped}

@@ -3,23 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from elmscreen import __version__
 from elmscreen.arrays import Array, Arrays
 from elmscreen.compute.units import OnProgress, Results, Stage
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.subjects import Subjects, codes
+from elmscreen.data.tables import Table
+from elmscreen.evaluation.held_out import confusion_table, predicted, site_table, summary_of
 from elmscreen.evaluation.metrics import held_out_figures
-from elmscreen.evaluation.summary import confusion_table, described, predicted, site_table
 from elmscreen.evaluation.verdict import headline
 from elmscreen.prediction.labels import targets_of
 from elmscreen.prediction.model import Model
 from elmscreen.preprocessing.nuisance import UNSEEN
 from elmscreen.problems import Problem, counted, listing
-from elmscreen.running.result import PREDICTION, Result, Table
+from elmscreen.running.result import PREDICTION, Result
 
 # Standard deviations. Real subjects' features lie about 0.7 from the training mean.
 _FAR = 3
@@ -59,9 +58,35 @@ def _label_columns(model: Model, cohort: Cohort, targets: Array) -> Table:
 def predict(
     model: Model, cohort: Cohort, *, ids_are_new: bool = False, same_target: bool = False
 ) -> Result:
-    """Everyone gets a prediction, but nobody whom the model may have seen enters the validation.
+    """Apply a model to new subjects and, where they have labels, validate it on them.
 
-    With ``ids_are_new``, an id that also occurred in training is taken to name another person.
+    Everyone gets a prediction, but nobody whom the model may have seen enters the validation.
+
+    Parameters
+    ----------
+    model : Model
+        From `load_model`, or the ``model`` of `run`'s result.
+    cohort : Cohort
+        From ``model.read_cohort``. Its features are matched to the model's by name.
+    ids_are_new : bool, default=False
+        An id that also occurred in training names another person.
+    same_target : bool, default=False
+        The label column holds what the model predicts, though it has another name.
+
+    Returns
+    -------
+    Result
+        ``tables["predictions"]`` has columns of length n_subjects, and ``summary["held_out"]`` the
+        validation's figures or None.
+
+    Examples
+    --------
+    >>> from elmscreen import example_cohort, predict, run
+    >>> cohort = example_cohort(n_subjects=60, n_regions=20)
+    >>> first, rest = cohort.take(list(range(40))), cohort.take(list(range(40, 60)))
+    >>> model = run(first, n_rounds=5, n_hidden=100, progress=False).model
+    >>> predict(model, rest).summary["n_validated"]
+    20
     """
     scores, matched = model.scores(cohort), targets_of(model, cohort, same_target=same_target)
     targets = matched.values
@@ -89,20 +114,19 @@ def predict(
     table |= _label_columns(model, cohort, targets)
     tables = {"predictions": table | {"in_training": (same_data | same_id).tolist()}}
     rows = np.flatnonzero(~(np.isnan(targets) | same_data | same_id))
-    summary: dict[str, Any] = {
-        "version": __version__,
+    why = str(matched.question or "A validation needs new subjects with two different labels.")
+    words = f"Predicted {counted(len(scores), 'subject')}."
+    summary = summary_of(cohort, model.classes)
+    summary |= {
         "method": PREDICTION,
         "complete": True,
-        **described(cohort, model.classes),
         "positive": model.positive,
         "n_in_training": int((same_data | same_id).sum()),
         "n_validated": rows.size,
         "held_out": None,
         "problems": [asdict(problem) for problem in problems],
+        "verdict": {"above_chance": False, "headline": words, "details": [why]},
     }
-    words = f"Predicted {counted(len(scores), 'subject')}."
-    why = str(matched.question or "A validation needs new subjects with two different labels.")
-    summary["verdict"] = {"above_chance": False, "headline": words, "details": [why]}
     if np.unique(targets[rows]).size > 1:
         sites = cohort.take(rows.tolist()).sites
         subjects = Subjects.of(targets[rows], person[rows], sites, continuous=not model.classes)
@@ -112,13 +136,15 @@ def predict(
                 targets[rows].astype(int), len(model.classes), subjects.person, subjects.site
             )
         positive = None if model.positive is None else model.classes.index(model.positive)
-        one_fold, own = np.zeros((1, rows.size), int), scores[None, rows]
-        summary["held_out"] = held_out_figures(own, subjects, one_fold, model.classes, positive)
-        summary["verdict"] = headline(summary, counted(rows.size, "new subject"))
+        one_fold, tested = np.zeros((1, rows.size), int), scores[None, rows]
+        summary["held_out"] = figures = held_out_figures(
+            tested, subjects, one_fold, model.classes, positive
+        )
+        summary["verdict"] = headline(figures, summary, counted(rows.size, "new subject"))
         if model.classes:
-            tables["confusion"] = confusion_table(own, subjects, model.classes)
+            tables["confusion"] = confusion_table(tested, subjects, model.classes)
         if sites:
-            tables["sites"] = site_table(own, subjects, sites, model.classes)
+            tables["sites"] = site_table(tested, subjects, sites, model.classes)
     return Result(summary, tables)
 
 

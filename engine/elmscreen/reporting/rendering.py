@@ -8,14 +8,17 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from elmscreen.data.tables import rows_of
 from elmscreen.evaluation.verdict import BASELINE_TITLES
+from elmscreen.methods.registry import METHODS
 from elmscreen.problems import counted
 from elmscreen.reporting.figures.accuracy import METRICS, MODELS
 from elmscreen.rounding import figure, minus, p_text, percent, up_to_one
-from elmscreen.running.result import rows_of
 from elmscreen.running.spec import method_title
 
 STATIC = Path(str(files("elmscreen_frontend") / "static"))
+IMPORT_MAP = '{"imports": {"elmscreen/": "/static/"}}'
+"""Scripts that the report shares with the site import each other by these names."""
 _NO_VALUE = "\N{EN DASH}"
 
 
@@ -59,6 +62,7 @@ _environment = Environment(
 )
 _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _environment.globals |= {"BASELINES": BASELINE_TITLES, "METRICS": METRICS, "MODELS": MODELS}
+_environment.globals |= {"METHODS": METHODS, "IMPORT_MAP": IMPORT_MAP}
 _environment.tests["prefixed"] = str.startswith
 _environment.filters |= {
     "percent": _percent,

@@ -1,4 +1,4 @@
-"""Whether this machine can run the methods' GPU kernels. Loads without numba."""
+"""Whether this machine can run KFS-ELM's GPU kernels. Loads without numba."""
 
 from importlib.util import find_spec
 

@@ -1,0 +1,131 @@
+"""A whole analysis from Python. The command ``elmscreen run`` is a thin layer over it."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from elmscreen.compute.machine import memory_bytes, worker_count
+from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.summary import Summary
+from elmscreen.prediction.model import Model, parse_model
+from elmscreen.reporting.folder import write_folder
+from elmscreen.reporting.report import notebook_view
+from elmscreen.running.execution import execute
+from elmscreen.running.result import Result
+from elmscreen.running.spec import check_memory, specify_run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BAR = "{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
+
+
+class Analysis:
+    """The result of `run`. A notebook shows its verdict and leading features."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    @property
+    def summary(self) -> Summary:
+        """As ``summary.json``."""
+        return self._result.summary
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """Every table, named as its CSV file is."""
+        import pandas as pd
+
+        return {name: pd.DataFrame(table) for name, table in self._result.tables.items()}
+
+    @property
+    def features(self) -> "pd.DataFrame":
+        """One row for each feature, in the cohort's order, as ``features.csv``."""
+        return self.tables["features"]
+
+    @cached_property
+    def model(self) -> Model:
+        """For `predict`."""
+        return parse_model(self._result.model or b"")
+
+    def save(
+        self, folder: str | os.PathLike[str], *, title: str | None = None, subjects: bool = False
+    ) -> None:
+        """Write what ``elmscreen run --out`` does. Only an earlier result is ever replaced.
+
+        Parameters
+        ----------
+        folder : str or path
+        title : str, optional
+            Of the report; by default the folder's name.
+        subjects : bool, default=False
+            List each subject's prediction in the report.
+        """
+        path = Path(folder)
+        write_folder(self._result, path, title or path.resolve().name, subjects=subjects)
+
+    def __repr__(self) -> str:
+        verdict = self.summary["verdict"]
+        return "\n".join([verdict["headline"], *verdict["details"]])
+
+    def _repr_html_(self) -> str:
+        return notebook_view(self._result)
+
+
+def run(
+    cohort: Cohort,
+    method: str = "kfs",
+    preset: str = "default",
+    seed: int = 0,
+    *,
+    n_jobs: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Analysis:
+    """Screen a cohort's features, and measure on held-out subjects how well they predict.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        From `read_cohort`, with ``X`` of shape (n_subjects, n_features) and labels.
+    method : {"kfs", "sfs"}, default="kfs"
+    preset : {"default", "paper"}, default="default"
+    seed : int, default=0
+    n_jobs : int, optional
+        Cores to use; by default all. It does not change the result.
+    progress : bool, default=True
+        Show a progress bar.
+    **settings
+        The run settings of docs/reference.md, such as ``n_rounds`` and ``n_permutations``.
+
+    Returns
+    -------
+    Analysis
+        With ``summary``, ``features`` (a DataFrame of n_features rows), ``tables``, ``model`` and
+        ``save(folder)``.
+
+    Raises
+    ------
+    InputError
+        If the settings are wrong, or the cohort cannot answer the question.
+
+    Examples
+    --------
+    >>> import elmscreen
+    >>> cohort = elmscreen.example_cohort(n_subjects=40, n_regions=20)
+    >>> result = elmscreen.run(cohort, n_rounds=5, n_hidden=100, progress=False)
+    >>> result.summary["n_subjects"], len(result.features)
+    (40, 190)
+    """
+    description = cohort.describe()
+    spec = specify_run(description, method, preset, seed, settings)
+    needed, available = spec.costs(description).peak_bytes, memory_bytes()
+    check_memory(needed, available, "this machine")
+    n_threads = max(1, min(worker_count(None if n_jobs == -1 else n_jobs), available // needed))
+    with tqdm(total=1, bar_format=_BAR, disable=not progress) as bar:
+        result = execute(spec.plan(cohort), n_threads, lambda share: bar.update(share - bar.n))
+        bar.update(1 - bar.n)
+    return Analysis(result)

@@ -1,0 +1,92 @@
+"""A run's result as the result page and the stand-alone report both show it."""
+
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from elmscreen.data.tables import Table
+from elmscreen.evaluation.summary import (
+    Summary,
+)
+from elmscreen.reporting.figures import accuracy
+from elmscreen.reporting.figures.explorer import MOST_MASKS, explorer
+from elmscreen.reporting.figures.style import Figure
+from elmscreen.reporting.rendering import STATIC, plotly_js, render
+from elmscreen.running.result import PREDICTION, Result
+
+_SHOWN_IN_NOTEBOOKS = 10
+_SCRIPTS = ("api", "save", "plots", "tables", "views", "explorer")
+
+
+def _accuracy_plots(summary: Summary, tables: Mapping[str, Table]) -> dict[str, Figure]:
+    """A figure for each table that has one."""
+    metric, paper = summary["metric"], summary.get("paper_protocol", {})
+    charts: dict[str, Callable[[Table], Figure]] = {
+        "roc": accuracy.roc_chart,
+        "convergence": accuracy.convergence_chart,
+        "permutations": lambda table: accuracy.null_chart(
+            table, (summary["held_out"] or {})[metric], metric
+        ),
+        "thresholds": lambda table: accuracy.threshold_chart(table, metric, summary["chance"]),
+        "timings": accuracy.timing_chart,
+        "prefixes": lambda table: accuracy.subset_chart(table, metric, paper["n_candidates"]),
+        "path": lambda table: accuracy.subset_chart(table, metric, paper["n_selected"]),
+        "sample_sizes": lambda table: accuracy.sample_size_chart(table, metric),
+        "paper_permutations": lambda table: accuracy.null_chart(
+            table,
+            tables["path"]["elm_test"][paper["n_selected"] - 1],
+            metric,
+            "Accuracy (optimistic)",
+        ),
+    }
+    plots = {name: chart(tables[name]) for name, chart in charts.items() if name in tables}
+    if "optimistic_elm" in tables.get("roc", {}):
+        plots["paper_roc"] = accuracy.roc_chart(tables["roc"], "optimistic_")
+    return plots
+
+
+def result_view(result: Result, *, subjects: bool = False) -> dict[str, Any]:
+    """Without ``subjects``, nothing in it names or describes a single subject."""
+    summary, tables, plots = result.summary, result.tables, {}
+    view: dict[str, Any] = {
+        "summary": summary,
+        "tables": tables,
+        "metric": summary["metric"],
+        "subjects": subjects,
+    }
+    if subjects and summary["metric"] == "r2" and "label" in tables["predictions"]:
+        plots["predictions"] = accuracy.prediction_chart(tables["predictions"])
+    if summary["method"] != PREDICTION:
+        figures, view["explorer"] = explorer(result)
+        plots |= figures | _accuracy_plots(summary, tables)
+        features, n_named = tables["features"], min(3, summary["n_selected"])
+        view["leading"] = [
+            features["feature"][features["rank"].index(n + 1)] for n in range(n_named)
+        ]
+        view["n_masks"] = min(summary["n_rounds"], MOST_MASKS)
+    return view | {"plots": plots}
+
+
+def standalone_report(name: str, result: Result, *, subjects: bool = False) -> bytes:
+    """One HTML file that opens offline. An import map holds its scripts."""
+    modules = {name: b64encode((STATIC / f"{name}.js").read_bytes()).decode() for name in _SCRIPTS}
+    assets = {
+        "style": (STATIC / "site.css").read_text("utf-8"),
+        "plotly": plotly_js().read_text("utf-8"),
+        "imports": {
+            f"elmscreen/{name}.js": f"data:text/javascript;base64,{code}"
+            for name, code in modules.items()
+        },
+    }
+    return render(
+        "report.html", name=name, assets=assets, **result_view(result, subjects=subjects)
+    ).encode()
+
+
+def notebook_view(result: Result) -> str:
+    features = result.tables["features"]
+    best = np.argsort(features["rank"])[:_SHOWN_IN_NOTEBOOKS]
+    leading = {name: [column[row] for row in best] for name, column in features.items()}
+    return render("notebook.html", summary=result.summary, leading=leading)

@@ -1,0 +1,121 @@
+"""A methods paragraph for a manuscript, from what a run recorded that it did."""
+
+from typing import Any
+
+from elmscreen.compute.units import Results
+from elmscreen.evaluation.summary import Methods, Summary
+from elmscreen.learners.elm.settings import ElmSettings
+from elmscreen.methods.units import MethodUnits
+from elmscreen.problems import counted
+from elmscreen.prose import Prose
+from elmscreen.running import references
+from elmscreen.running.fitting import FinalModel
+
+_SCALINGS = {"standard": "standardised", "range": "scaled to [0, 1]", "none": "left unscaled"}
+
+
+def methods_text(
+    summary: Summary, units: MethodUnits[Any, Any], results: Results, model: FinalModel
+) -> Methods:
+    prose = Prose()
+    describe_data(prose, summary)
+    describe_corrections(prose, summary, model.curved)
+    units.describe(results, prose)
+    _describe_model(prose, units.settings.elm, model)
+    describe_validation(prose, summary)
+    _describe_tests(prose, summary)
+    return {"text": prose.text, "references": prose.references}
+
+
+def describe_data(prose: Prose, summary: Summary) -> None:
+    groups = ", ".join(f"{n:,} labelled {label}" for label, n in summary["classes"].items())
+    who = counted(summary["n_subjects"], "subject")
+    if summary["n_people"] < summary["n_subjects"]:
+        who = f"{counted(summary['n_subjects'], 'scan')} of {summary['n_people']:,} people"
+    where = f" from {len(summary['sites'])} sites" if len(summary["sites"]) > 1 else ""
+    who = "simulated data: " * summary["synthetic"] + who
+    prose.say(
+        f"We analysed {who}{where} ({groups or 'target: ' + str(summary['target'])}), with "
+        f"{counted(summary['n_features'], 'feature')} each, in ELMscreen {summary['version']} "
+        f"(seed {summary['seed']})."
+    )
+    connectivity = summary["provenance"]["cohort_options"].get("connectivity", "pearson")
+    if connectivity == "tangent":
+        prose.say(
+            f"Connectivity was mapped to the tangent space ({prose.cite(references.TANGENT)})."
+        )
+    elif summary["kind"] == "timeseries":
+        name = "partial" if connectivity == "partial" else "Pearson"
+        prose.say(f"Connectivity was the {name} correlation between the regions' time series.")
+
+
+def describe_corrections(prose: Prose, summary: Summary, curved: list[str]) -> None:
+    settings = summary["settings"]
+    if n_missing := summary["n_missing"]:
+        prose.say(f"Missing values ({n_missing:,}) were imputed by their expected value.")
+    if summary["covariates"]:
+        group = settings["reference_group"]
+        among = f", as estimated in group {group}" if group else ""
+        curves = f", and curved ones of {', '.join(curved)}," if curved else ""
+        names = ", ".join(summary["covariates"])
+        prose.say(f"Linear effects of {names}{curves} were regressed out{among}.")
+    if len(summary["sites"]) > 1:
+        prose.say(_site_sentence(prose, summary))
+    prose.say(f"Features were {_SCALINGS[settings['scaling']]}.")
+
+
+def _site_sentence(prose: Prose, summary: Summary) -> str:
+    correction = summary["settings"]["site_correction"]
+    if correction == "none":
+        return "Sites were not corrected for."
+    how = "had their means removed"
+    if correction == "combat":
+        how = f"were harmonised by ComBat ({prose.cite(references.COMBAT)}) without the labels"
+    if summary["settings"]["split"] == "sites":
+        return f"The training sites {how}; the site that was left out was not corrected."
+    return f"Sites {how}, as estimated on the training people."
+
+
+def _describe_model(prose: Prose, elm: ElmSettings, model: FinalModel) -> None:
+    name, reference = "an extreme learning machine", references.ELM
+    if elm.direct_links:
+        name, reference = "a random vector functional-link network", references.RVFL
+    ridge = f"a ridge of {elm.ridge:g}" if elm.ridge else "no ridge"
+    if model.ridge_chosen_by:
+        ridge = f"a ridge chosen by {model.ridge_chosen_by}"
+    prose.say(
+        f"The final model was {name} ({prose.cite(reference)}) with {elm.n_hidden:,} hidden nodes "
+        f"and {ridge}."
+    )
+
+
+def describe_validation(prose: Prose, summary: Summary) -> None:
+    settings = summary["settings"]
+    split = f"stratified {settings['n_folds']}-fold"
+    if settings["split"] == "sites":
+        split = "leave-one-site-out"
+    repeats = f", repeated {settings['n_repeats']} times" if settings["n_repeats"] > 1 else ""
+    metric = "R²" if summary["metric"] == "r2" else "balanced accuracy"
+    prose.say(
+        f"We report {metric} with a 95% interval, from {split} cross-validation{repeats}, in which "
+        "preprocessing, screening and model fitting were all redone on the training people alone."
+    )
+    prose.say(
+        f"Models were compared by the corrected resampled t-test ({prose.cite(references.PAIRED)})."
+    )
+    if summary["stability"]["folds"]:
+        cited = prose.cite(references.STABILITY)
+        prose.say(f"The folds' selections were compared by a stability index ({cited}).")
+
+
+def _describe_tests(prose: Prose, summary: Summary) -> None:
+    if not (n := summary["n_permutations"]):
+        prose.say("The ranking of the features was not tested for significance.")
+        return
+    within = ", within sites" if len(summary["sites"]) > 1 else ""
+    prose.say(
+        f"The whole procedure was repeated on {counted(n, 'permutation')} of the labels{within}, "
+        "to test the held-out figure and the features, with family-wise "
+        f"({prose.cite(references.FWER)}) and false discovery rate ({prose.cite(references.FDR)}) "
+        "correction."
+    )

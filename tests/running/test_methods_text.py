@@ -1,0 +1,70 @@
+"""The methods text says what a run did, which its settings alone do not tell."""
+
+import numpy as np
+import pytest
+
+from elmscreen.reporting.report import standalone_report
+from support.cohorts import everything, run, shifted, table_cohort
+
+
+def text_of(cohort, **settings):
+    return run(cohort, **settings).summary["methods"]["text"]
+
+
+def test_the_methods_tell_what_was_done_and_cite_only_that():
+    plain, references = run(table_cohort(*shifted())).summary["methods"].values()
+    for words in (
+        "60 subjects",
+        "6 rounds",
+        "100 hidden nodes",
+        "5-fold",
+        "not tested",
+        "Lu et al., 2022",
+    ):
+        assert words in plain
+    assert [cited[:3] for cited in references] == ["Hua", "Lu ", "Nad", "Nog", "Rad"]
+    settings = {
+        "site_correction": "combat",
+        "split": "sites",
+        "n_permutations": 2,
+        "direct_links": True,
+    }
+    full = text_of(everything(), method="sfs", reference_group="0", **settings)
+    for words in (
+        "48 scans of 24 people",
+        "ComBat",
+        "one-site-out",
+        "2 permutations",
+        "group 0",
+        "Pao",
+        "Peng",
+    ):
+        assert (words in full, words in plain) == (True, False)
+
+
+def test_a_pair_is_named_only_if_one_entered_first():
+    X = np.random.default_rng(0).normal(size=(200, 10))
+    for target, has_pair in ((X[:, 0] * X[:, 1], True), (X[:, 0], False)):
+        text = text_of(table_cohort(X, 1 * (target > 0)), method="sfs", n_rounds=2)
+        assert ("entered first" in text) == has_pair
+
+
+@pytest.mark.parametrize(
+    ("n", "settings", "said", "unsaid"),
+    [
+        (60, {"method": "sfs", "round_people": 20}, "about 20 people", "70%"),
+        (1000, {"n_rounds": 1}, "generalised cross-validation", "leave-one-out"),
+        (60, {}, "chosen by leave-one-out", "Each round drew"),
+        (60, {"split": "sites"}, "left out was not corrected", "as estimated on the training"),
+    ],
+)
+def test_caps_ridges_and_sites(n, settings, said, unsaid):
+    X, y = shifted((n // 2, n // 2), n_features=6)
+    text = text_of(table_cohort(X, y, sites=["a", "b"] * (n // 2)), **settings)
+    assert (said in text, unsaid in text) == (True, False)
+
+
+def test_the_page_says_how_the_svms_were_tested(monkeypatch):
+    monkeypatch.setattr("elmscreen.methods.sfs.protocol.LEAVE_ONE_OUT_PEOPLE", 20)
+    result = run(table_cohort(*shifted((15, 15), n_features=4)), method="sfs", svm=True)
+    assert b"the SVMs by 10-fold cross-validation" in standalone_report("", result)
