@@ -27,10 +27,13 @@ def accuracies(cohort: Cohort) -> list[float]:
     for method, preset, settings in OURS.values():
         settings = settings | {"n_repeats": N_REPEATS}
         plan = specify_run(cohort.describe(), method, preset, SEED, settings).plan(cohort)
-        samples = (plan.sample({}, s) for s in range(1, len(plan.splits)))
-        scores = (plan.test_scores(own, plan.screen(own, lambda _: None)) for own in samples)
+        samples = (plan.units.samples.get({}, s) for s in range(1, len(plan.units.samples.splits)))
+        scores = (
+            plan.units.final_elm.scores(own, plan.units.screen(own, lambda _: None))
+            for own in samples
+        )
         decisions.append([own.argmax(axis=1) for own in scores])
-    study = plan.study
+    study = plan.units.study
     folds = [(study.prepare(study.cohort.X, split, "standard"), split) for split in study.folds]
     for fit in PEERS.values():
         decisions.append(

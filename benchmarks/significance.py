@@ -29,21 +29,26 @@ def plan_for(method: str, seed: int, effect: float):
 
 def permuted(plan, s: int, name: str) -> list:
     """One array of split ``s`` from each permutation."""
-    jobs = np.arange(N_PERMUTATIONS) * len(plan.splits) + s
+    jobs = np.arange(N_PERMUTATIONS) * len(plan.units.samples.splits) + s
     return [plan.compute(f"permuted/{j}/{j + 1}", {}, lambda _: None)[f"{name}.{j}"] for j in jobs]
 
 
 def found(plan) -> np.ndarray:
-    evidence = plan.screen(plan.sample({}, 0), lambda _: None).evidence
+    evidence = plan.units.screen(plan.units.samples.get({}, 0), lambda _: None).evidence
     digests = [{"strongest": own} for own in permuted(plan, 0, "strongest")]
     return np.array(significance.feature_p_values(evidence, digests)["p_fwer"]) <= 0.05
 
 
 def held_out(plan) -> tuple[float, float]:
-    folds = range(1, len(plan.splits))
-    samples = [plan.sample({}, s) for s in folds]
-    scores = [plan.test_scores(own, plan.screen(own, lambda _: None)) for own in samples]
-    figure = skill(plan.study.subjects.correctness(plan.study.gather(scores)), plan.study.subjects)
+    folds = range(1, len(plan.units.samples.splits))
+    samples = [plan.units.samples.get({}, s) for s in folds]
+    scores = [
+        plan.units.final_elm.scores(own, plan.units.screen(own, lambda _: None)) for own in samples
+    ]
+    figure = skill(
+        plan.units.study.subjects.correctness(plan.units.study.gather(scores)),
+        plan.units.study.subjects,
+    )
     return figure, significance.p_value(
         np.sum([permuted(plan, s, "part") for s in folds], 0), figure
     )

@@ -18,10 +18,10 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from elmscreen import __version__
-from elmscreen.problems import Problem
-from elmscreen.running.spec import RunSpec, class_problems
 from elmscreen.evaluation.summary import Summary
+from elmscreen.problems import Problem
 from elmscreen.running.execution import WeightsSoFar
+from elmscreen.running.spec import RunSpec, class_problems
 from elmscreen_store.clock import Now
 
 

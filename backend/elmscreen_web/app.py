@@ -8,8 +8,8 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
 from elmscreen import __version__
-from elmscreen_store import jobs
 from elmscreen.reporting.rendering import STATIC, package_file
+from elmscreen_store import jobs
 from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database
 from elmscreen_web import assets, monitoring

@@ -3,10 +3,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from elmscreen.running.plan import ScreeningPlan
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select, update
 
+from elmscreen.running.plan import ScreeningPlan
 from elmscreen_store import queue, workers
 from elmscreen_store.database import Database
 from elmscreen_store.models import Unit, Worker

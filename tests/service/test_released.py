@@ -3,6 +3,7 @@
 import csv
 import json
 import zipfile
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from elmscreen import __version__
+from elmscreen.methods.registry import METHODS
 from elmscreen_store.database import Database
 from elmscreen_store.models import Unit
 from elmscreen_store.settings import Settings
@@ -89,6 +91,13 @@ def test_a_finished_run_keeps_its_figures(lab, method, state):
         table = columns(lab.api.get(f"{run}/{path.name}").text)
         for name, values in columns(path.read_text()).items():
             assert table[name] == values, (path.name, name)
+
+
+@each_method
+def test_stored_settings_have_todays_shape(lab, method):
+    """A new setting fails this until a migration adds it."""
+    defaults = asdict(METHODS[method].presets["default"]) | asdict(METHODS[method].design)
+    assert lab.at_start[f"{method}-finished"]["settings"].keys() == defaults.keys()
 
 
 @each_method

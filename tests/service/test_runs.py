@@ -49,8 +49,11 @@ def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, data
     [
         ({"n_permutations": 4}, {"permuted"}),
         ({"n_permutations": 0}, set()),
-        ({"n_rounds": 9}, {"rounds", "fold", "model", "protocol", "permuted"}),
-        ({"n_hidden": 50}, {"focus", "rounds", "fold", "model", "protocol", "permuted"}),
+        ({"n_rounds": 9}, {"rounds", "fold", "by_weight", "model", "protocol", "permuted"}),
+        (
+            {"n_hidden": 50},
+            {"focus", "rounds", "fold", "by_weight", "model", "protocol", "permuted"},
+        ),
     ],
 )
 def test_a_copy_repeats_no_work_and_equals_a_fresh_run(

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from typing import Any, cast
-from elmscreen.evaluation.summary import Summary
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from elmscreen.compute.units import Results
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.tables import as_table
 from elmscreen.evaluation import features, held_out, significance, stability
+from elmscreen.evaluation.summary import Summary
 from elmscreen.evaluation.verdict import verdict
 from elmscreen.methods.units import MethodUnits
 from elmscreen.running import provenance

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -49,7 +49,7 @@ class RunSpec:
     def method_settings(self) -> MethodSettings:
         return _laid_over(METHODS[self.method].presets[self.preset], self.settings)
 
-    @cached_property
+    @property
     def design(self) -> Design:
         return _laid_over(METHODS[self.method].design, self.settings)
 
@@ -126,6 +126,11 @@ def specify_run(
     return RunSpec(method, preset, seed, asdict(settings) | asdict(design))
 
 
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
 def _laid_over(base: T, overrides: Mapping[str, Any]) -> T:
     values = asdict(base)
     for item in fields(base):
@@ -137,7 +142,8 @@ def _laid_over(base: T, overrides: Mapping[str, Any]) -> T:
             value = "none"
         values[item.name] = value
     try:
-        return TypeAdapter(type(base)).validate_python(values)
+        checked: T = _adapter(cast(type, type(base))).validate_python(values)
+        return checked
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors():

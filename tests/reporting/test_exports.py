@@ -11,7 +11,7 @@ from sklearn.metrics import confusion_matrix
 from elmscreen import read_cohort
 from elmscreen.reporting.exports import all_files
 from elmscreen.reporting.report import standalone_report
-from support.cohorts import everything, lines, run, shifted, table_cohort, write, write_study
+from support.cohorts import lines, run, shifted, table_cohort, write, write_study
 
 
 def test_brainnet_and_matlab_files_hold_the_weights(tmp_path):

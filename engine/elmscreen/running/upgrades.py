@@ -1,0 +1,50 @@
+"""Stored settings and results of earlier versions, in today's shape. All else knows only that.
+
+Each step adds what is lacking, so it can be applied twice. A release that adds a setting, or
+changes a result's shape, extends these and calls them from a migration.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+from elmscreen.evaluation.summary import Methods, Summary
+from elmscreen.methods.kfs.sentences import KFS_ELM
+from elmscreen.methods.registry import METHODS
+from elmscreen.methods.sfs.sentences import FORWARD_SELECTION
+from elmscreen.problems import counted
+from elmscreen.prose import Prose
+from elmscreen.running import methods_text
+from elmscreen.running.result import PREDICTION
+
+
+def upgraded_settings(method: str, preset: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """For resuming or copying a run: a setting that it did not know takes its default."""
+    if method == PREDICTION:
+        return settings
+    defaults = asdict(METHODS[method].presets[preset]) | asdict(METHODS[method].design)
+    return {name: settings.get(name, default) for name, default in defaults.items()}
+
+
+def upgraded_summary(summary: Summary) -> Summary:
+    if summary["method"] != PREDICTION and "methods" not in summary:
+        summary["methods"] = _methods_before_0_3(summary)
+    return summary
+
+
+def _methods_before_0_3(summary: Summary) -> Methods:
+    """Those runs recorded less of what they did, so this says less."""
+    prose, method = Prose(), summary["method"]
+    methods_text.describe_data(prose, summary)
+    methods_text.describe_corrections(prose, summary, [])
+    prose.say(
+        f"Features were screened by {METHODS[method].title} "
+        f"({prose.cite(KFS_ELM if method == 'kfs' else FORWARD_SELECTION)}) in "
+        f"{counted(summary['n_rounds'], 'round')}, which kept {summary['n_selected']:,}. The final "
+        "model was a network with random hidden nodes on those."
+    )
+    methods_text.describe_validation(prose, summary)
+    if n := summary["n_permutations"]:
+        prose.say(f"The whole procedure was repeated on {counted(n, 'permutation')} of the labels.")
+    else:
+        prose.say("The ranking of the features was not tested for significance.")
+    return {"text": prose.text, "references": prose.references}
