@@ -87,3 +87,10 @@ def test_any_new_subject_maps_alone_as_in_company(seed, missing, size, fisher_z)
     assert form.fisher_z == fisher_z
     assert np.array_equal(np.isfinite(together), ~np.isnan(X))
     np.testing.assert_allclose(form.transform(X[1:2]), together[1:2], atol=1e-6)
+
+
+@pytest.mark.parametrize("ends", [ENDS[:-1], ENDS - 1, ENDS * 10**6])
+def test_arrays_that_make_no_matrix_are_refused(ends):
+    arrays = LogEuclidean.detect(correlations(), ENDS).to_arrays()
+    with pytest.raises(ValueError, match="do not fit together"):
+        LogEuclidean.from_arrays(arrays | {"ends": ends})

@@ -30,6 +30,12 @@ def _matrices(correlations: Array, ends: Array) -> Array:
     return matrices
 
 
+def _fills(edges: Array, ends: Array) -> bool:
+    """Whether these edges make up a matrix, or nearly."""
+    size = int(ends.max()) + 1
+    return size >= _FEWEST_REGIONS and edges.size >= _LEAST_FILLED * size * (size - 1) / 2
+
+
 def _edge_sets(feature_regions: Array) -> list[Array]:
     """The features of each matrix. Joined cohorts may hold the same pair of regions twice."""
     pairs = np.sort(feature_regions, axis=1)
@@ -60,14 +66,14 @@ class LogEuclidean:
         Those are small, and either take both signs or make positive semidefinite matrices.
         Streamline counts, lengths and anisotropies are neither.
         """
-        for edges in [] if feature_regions is None else _edge_sets(feature_regions):
-            assert feature_regions is not None
-            regions, ends = np.unique(feature_regions[edges], return_inverse=True)
-            n_pairs = regions.size * (regions.size - 1) / 2
-            if regions.size < _FEWEST_REGIONS or edges.size < _LEAST_FILLED * n_pairs:
+        if feature_regions is None:
+            return None
+        for edges in _edge_sets(feature_regions):
+            ends = np.unique(feature_regions[edges], return_inverse=True)[1].reshape(-1, 2)
+            if not _fills(edges, ends):
                 continue
             largest = np.maximum(np.fmax.reduce(X), -np.fmin.reduce(X))[edges]
-            form = cls(edges, ends.reshape(-1, 2), bool((largest > 1 + _ROUNDING).any()))
+            form = cls(edges, ends, bool((largest > 1 + _ROUNDING).any()))
             if form._suits(X[:: max(1, len(X) // _INSPECTED_SUBJECTS), edges]):
                 return form
         return None
@@ -110,4 +116,7 @@ class LogEuclidean:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(arrays["edges"], arrays["ends"], bool(arrays["fisher_z"]))
+        edges, ends = arrays["edges"], arrays["ends"]
+        if ends.shape != (*edges.shape, 2) or ends.min() < 0 or not _fills(edges, ends):
+            raise ValueError("The arrays of the correlation matrix do not fit together.")
+        return cls(edges, ends, bool(arrays["fisher_z"]))
