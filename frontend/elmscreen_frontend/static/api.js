@@ -23,10 +23,11 @@ export function leaveFor(url) {
   return new Promise(() => {});
 }
 
-// Runs one action at a time in `place`, with its buttons disabled, and shows a failure there.
+// Runs an action with the buttons of `place` disabled, and shows its failure there. A form that
+// is busy is not sent again.
 export async function attempt(place, action) {
-  if (place.hasAttribute("aria-busy")) return;
-  place.setAttribute("aria-busy", "true");
+  if (place.matches("form[data-busy]")) return;
+  place.dataset.busy = "";
   const buttons = place.querySelectorAll("button");
   place.querySelector("[role=alert]")?.remove();
   for (const button of buttons) button.disabled = true;
@@ -37,7 +38,7 @@ export async function attempt(place, action) {
     place.append(alert);
     alert.scrollIntoView({ block: "nearest" });
   } finally {
-    place.removeAttribute("aria-busy");
+    delete place.dataset.busy;
     for (const button of buttons) button.disabled = false;
   }
 }
