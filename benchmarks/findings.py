@@ -9,7 +9,6 @@ import contextlib
 import io
 import os
 import sys
-import time
 import tracemalloc
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from elmscreen.data.subjects import Subjects
 from elmscreen.inference.findings import COMPONENT_T, compute_findings
 from problems import planted_cohorts
 from support.simulated import Scenario, false_alarms
-from timing import heading, row
+from timing import cpu_timed, heading, row
 
 N_PERMUTATIONS, BCT_PERMUTATIONS, N_COHORTS = 5000, 20, 1000
 MESSY = {"confounded": True, "scans": "same", "missing": True, "skewed": True}
@@ -46,12 +45,6 @@ SCENARIOS = {
     "three groups of unequal size and spread": Scenario((10, 20, 40), confounded=True, spread=3),
     "a skewed score, noisier where high": Scenario((80,), confounded=True, spread=3),
 }
-
-
-def cpu_timed(work):
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
 
 
 def abide():
@@ -116,7 +109,7 @@ def size() -> None:
         rng = np.random.default_rng(0)
         cohort = Scenario((n_subjects // 2,) * 2, n_regions, confounded=True).draw(rng)
         tracemalloc.start()
-        seconds, _ = cpu_timed(lambda: compute_findings(**cohort, rng=rng))  # noqa: B023
+        seconds, _ = cpu_timed(compute_findings, **cohort, rng=rng)
         row(
             "{:,} x {:,}".format(*cohort["X"].shape),
             seconds,

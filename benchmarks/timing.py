@@ -17,6 +17,13 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     return min(times), result
 
 
+def cpu_timed(work: Callable[..., T], *args: object, **options: object) -> tuple[float, T]:
+    """Seconds of this process's CPU time, which other processes disturb less, and the result."""
+    start = time.process_time()
+    result = work(*args, **options)
+    return time.process_time() - start, result
+
+
 def heading(*titles: str) -> None:
     print()
     row(*titles)

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from elmscreen.data.subjects import Subjects
-from elmscreen.inference import pairs
 from elmscreen.inference.components import largest_components
 from elmscreen.inference.findings import compute_findings
+from elmscreen.inference.pairs import PairSearch
 from support.simulated import Scenario, false_alarms
 
 MESSY = {"confounded": True, "scans": "same", "missing": True, "skewed": True}
@@ -113,11 +113,11 @@ def test_an_interaction_is_confirmed_among_many_features(rng, n_classes):
     assert confirmed_pairs(X, subjects, rng) == ([[40, 1900]], [False])
 
 
-def test_a_bounded_search_says_how_far_it_went(rng, monkeypatch):
-    monkeypatch.setattr(pairs, "_SEARCH_PRODUCTS", 200 * 50**2 / 2)
+def test_a_bounded_search_says_how_far_it_went(rng):
     X, y, sign = rng.normal(size=(200, 500)), np.arange(200) % 2, rng.choice([-1, 1], 200)
     X[:, [7, 400]] = np.column_stack([sign, sign * (2 * y - 1)]) + 0.4 * X[:, [7, 400]]
-    tests = compute_findings(X, Subjects.of(y), rng=rng, n_permutations=19).pairs
+    intercept = np.full((200, 1), 200**-0.5)
+    tests = PairSearch(X, np.arange(200), intercept, 1.0 * y[:, None], 200 * 50**2 / 2).pairs()
     assert (tests.n_searched, tests.features.tolist()) == (50, [[7, 400]])
 
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from elmscreen.compute.devices import fetch, place
 from elmscreen.data.subjects import Subjects
-from elmscreen.methods.kfs import pruning
+from elmscreen.methods.kfs import cpu_sweeps
 from elmscreen.methods.kfs.candidates import best_candidate, loop_stop
 from elmscreen.methods.kfs.pruning import prune
 from elmscreen.methods.kfs.round import run_rounds
@@ -60,7 +60,7 @@ def test_decisions_equal_one_by_one_pruning(
     preset, sizes, effect, device, block_size, trusted, monkeypatch
 ):
     """Trusting every forecast forces blocks to be redone; trusting none makes any block exact."""
-    monkeypatch.setattr(pruning, "_TRUSTED_WITHIN", trusted)
+    monkeypatch.setattr(cpu_sweeps, "_TRUSTED_WITHIN", trusted)
     for seed in range(3):
         X, y, sample_weight, best, _ = candidate(preset, sizes, effect, seed)
         order, layer = np.random.default_rng(seed).permutation(X.shape[1]), best.network.layer

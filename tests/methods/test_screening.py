@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from elmscreen import KFSELM, ELMClassifier
 from elmscreen.data.synthetic import planted_edges
+from elmscreen.methods.kfs.focus import Focus
 from elmscreen.methods.kfs.screening import rounds_wanted, select
 from elmscreen.methods.kfs.settings import PRESETS
 from support.cohorts import QUICK, shifted
@@ -20,7 +21,8 @@ def test_the_default_preset_ranks_planted_edges_first():
     assert planted[screen.ranking_ <= 120].mean() >= 0.85
     assert screen.masks_.shape == (100, 4005)
     np.testing.assert_array_equal(screen.weights_, screen.masks_.sum(axis=0))
-    assert screen.get_support().sum() == round(2 * screen.masks_.sum(axis=1).mean())
+    assert screen.get_support()[planted].mean() > 0.6
+    assert screen.weights_[screen.get_support()].all()
 
 
 @pytest.mark.parametrize("sizes", [(90, 20), (50, 30, 20)])
@@ -62,8 +64,7 @@ def test_the_paper_stops_after_three_rounds_without_gain(accuracies, wanted):
 
 def test_selection_rules_and_ties():
     def chosen(masks, preset):
-        ones = np.ones((1, masks.shape[1]))
-        return select(masks, ones, ones[0], PRESETS[preset], 0)
+        return select(masks, Focus(np.ones(masks.shape[1]), {}), PRESETS[preset], 0)
 
     masks = np.zeros((4, 1000), bool)
     masks[:, 999] = True

@@ -22,7 +22,7 @@ def test_the_methods_tell_what_was_done_and_cite_only_that():
         "Lu et al., 2022",
     ):
         assert words in plain
-    assert [cited[:3] for cited in references] == ["Hua", "Lu ", "Nad", "Nog", "Rad"]
+    assert [cited[:3] for cited in references] == ["Hua", "Lu ", "Nad", "Nog"]
     settings = {
         "site_correction": "combat",
         "split": "sites",
@@ -47,6 +47,18 @@ def test_a_pair_is_named_only_if_one_entered_first():
     for target, has_pair in ((X[:, 0] * X[:, 1], True), (X[:, 0], False)):
         text = text_of(table_cohort(X, 1 * (target > 0)), method="sfs", n_rounds=2)
         assert ("entered first" in text) == has_pair
+
+
+def test_the_focus_is_named_only_as_far_as_it_acted():
+    X = np.random.default_rng(0).normal(size=(200, 12))
+    targets = {"pair": X[:, 0] * X[:, 1], "steps": np.abs(X[:, 0]) - 0.7, "neither": X[:, 0]}
+    for acted, target in targets.items():
+        text = text_of(table_cohort(X, 1 * (target > 0)), n_rounds=2)
+        assert "strongest 10 to 12" in text
+        assert ("1 pair that" in text, "Radhakrishnan" in text) == (
+            acted == "pair",
+            acted == "steps",
+        )
 
 
 @pytest.mark.parametrize(

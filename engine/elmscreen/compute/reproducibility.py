@@ -28,7 +28,6 @@ class Purpose(IntEnum):
     PROTOCOL = 5
     TEST_TENTH = 6
     PERMUTATION = 7
-    FOCUS = 8
     SVM = 9
     SAMPLE_SIZE = 10
     STABILITY = 11

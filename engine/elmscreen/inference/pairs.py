@@ -15,10 +15,9 @@ from elmscreen.arrays import Array
 from elmscreen.inference.regression import basis_of, chunks, dots, ratio, residuals
 from elmscreen.inference.results import PAIR_SHARE, Pairs
 
-_SEARCH_PRODUCTS = 2e10
-"""Multiplications allowed to each of the two searches."""
 _MOST_CANDIDATES = 200
-_LEAST_SCORE = 3.0
+_LEEWAY = 0.8
+"""A candidate needs this share of the score at which it could count: gaps blur the search."""
 _SUPPRESSOR_CORRELATION = (0.7, 0.9999)
 """Below the first, a partner with no effect cannot double a feature's; above it is a copy."""
 
@@ -32,6 +31,8 @@ class PairSearch:
     """(scans, columns) of the nuisance."""
     labels: Array
     """(scans, columns). Each column is searched by itself."""
+    n_products: float = 2e10
+    """Multiplications allowed to each of the two searches."""
 
     @cached_property
     def _left(self) -> Array:
@@ -52,7 +53,7 @@ class PairSearch:
     @property
     def _budget(self) -> float:
         """In pairs."""
-        return _SEARCH_PRODUCTS / self.labels.size
+        return self.n_products / self.labels.size
 
     @cached_property
     def _searched(self) -> Array:
@@ -61,7 +62,8 @@ class PairSearch:
         order = np.argsort(-np.concatenate(nearness), kind="stable")
         return np.sort(order[: int(np.sqrt(2 * self._budget))])
 
-    def pairs(self) -> Pairs:
+    def pairs(self, share: float = PAIR_SHARE) -> Pairs:
+        """``share`` of the family-wise error is divided between the two kinds."""
         n_searched, n_features = self._searched.size, self.X.shape[1]
         candidates, scores, kinds = [], [], []
         for label in residuals(self.labels.T, self.basis):
@@ -77,7 +79,7 @@ class PairSearch:
         n_tests = self.labels.shape[1] * np.where(
             suppressor, n_features, n_searched * (n_searched - 1) / 2
         )
-        log_p = np.log(2 * n_tests / (PAIR_SHARE / 2)) - np.square(z) / 2
+        log_p = np.log(2 * n_tests / (share / 2)) - np.square(z) / 2
         order = np.argsort(log_p, kind="stable")
         order = order[np.sort(np.unique(features[order], axis=0, return_index=True)[1])]
         order = order[log_p[order] < 0]
@@ -89,7 +91,7 @@ class PairSearch:
         signs = np.sign(self._left[self._searched])
         weighted = signs * ratio(label, self._bound(label[None])).astype(np.float32)
         pairs, scores = np.empty((0, 2), np.int64), np.empty(0)
-        least = _LEAST_SCORE
+        least = _LEEWAY * np.sqrt(4 * np.log(len(signs)))
         for part in chunks(len(signs), len(signs), 2_000_000):
             sizes = np.abs(weighted[part] @ signs[part.start :].T)
             places = np.column_stack(np.divmod(np.flatnonzero(sizes > least), sizes.shape[1]))
@@ -109,13 +111,16 @@ class PairSearch:
         """
         left = self._left
         n_leads = min(_MOST_CANDIDATES, int(self._budget / len(left)) + 1)
-        leads = np.argsort(-np.abs(left @ label.astype(np.float32)), kind="stable")[:n_leads]
-        likeness = np.abs(left[leads] @ left.T)
-        likeness[np.arange(leads.size), leads] = 0
+        alone = left @ label.astype(np.float32)
+        leads = np.argsort(-np.abs(alone), kind="stable")[:n_leads]
         low, high = _SUPPRESSOR_CORRELATION
-        likeness[likeness > high] = 0
-        pairs: Array = np.column_stack([leads, likeness.argmax(axis=1)])[likeness.max(axis=1) > low]
-        return pairs
+        correlations = left[leads] @ left.T
+        correlations[np.abs(correlations) > high] = 0
+        partners = np.abs(correlations).argmax(axis=1)
+        r = correlations[np.arange(leads.size), partners]
+        given = np.abs(alone[partners] - r * alone[leads]) / np.sqrt(1 - np.square(r))
+        promising = (np.abs(r) > low) & (given > _LEEWAY * np.abs(alone[leads]))
+        return np.asarray(np.column_stack([leads, partners])[promising])
 
     def _on_shared_scans(self, label: Array, pairs: Array) -> tuple[Array, Array, Array]:
         """The label and the two features, (pairs, scans), missing wherever either feature is."""

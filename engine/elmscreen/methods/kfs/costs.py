@@ -1,7 +1,13 @@
 """What KFS-ELM's units cost."""
 
 from elmscreen.methods.costs import Costs
-from elmscreen.methods.kfs.settings import TYPICAL_ROUNDS, KfsSettings
+from elmscreen.methods.kfs.settings import (
+    MOST_INPUTS,
+    PAIR_PRODUCTS,
+    TYPICAL_ROUNDS,
+    VALIDATION_PEOPLE,
+    KfsSettings,
+)
 
 _GPU_GUESS = 20
 """Not measured. It sizes units; a server corrects its estimates as work is done."""
@@ -17,14 +23,21 @@ class KfsCosts(Costs[KfsSettings]):
         n_tested = self.n_subjects * self.design.n_repeats / self.design.n_splits
         width = self.settings.n_hidden
         n = min(self.n_subjects - n_tested, self._round_subjects)
-        pruning, solving = n * width * (self.n_features + 1000) * 4.3e-11, n**3 * 1.2e-9
-        seconds = 0.003 + pruning + solving + n_tested * width * (self.n_features + 100) * 1.5e-11
+        n_inputs = self.n_features
+        if self.settings.focus_steps:
+            n_inputs = min(n_inputs, MOST_INPUTS // 4)
+        pruning = n * width * (n_inputs + 1000) * 4.3e-11
+        solving = (self.settings.n_candidates or 200) * n**3 * 6e-12
+        seconds = 0.002 + pruning + solving + n_tested * width * (n_inputs + 100) * 1.5e-11
         return seconds / (_GPU_GUESS if self.design.device == "gpu" else 1)
 
     @property
     def focus(self) -> float:
-        steps = self.settings.focus_steps
-        return 0.01 + steps * min(self.n_subjects, 400) ** 2 * (self.n_features + 2000) * 2.5e-10
+        if not (steps := self.settings.focus_steps):
+            return 0.01
+        n_values = self.n_subjects * self.n_features
+        pairs = min(n_values * self.n_features / 2, PAIR_PRODUCTS) * 3e-11 + n_values * 2e-8
+        return 0.02 + pairs + steps * min(self.n_subjects, VALIDATION_PEOPLE) ** 2 * 3e-7
 
     @property
     def screening(self) -> float:

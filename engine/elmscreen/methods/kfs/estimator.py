@@ -38,7 +38,7 @@ class KFSELM(Selector):
     weights_ : int ndarray of shape (n_features,), the number of masks that hold each feature
     ranking_ : int ndarray of shape (n_features,), 1 for the best
     support_ : bool ndarray of shape (n_features,)
-    gains_ : ndarray of shape (n_features,), by which a run scales the final network's inputs
+    gains_ : ndarray of shape (n_features,), the evidence that scales the networks' inputs
     rounds_ : list of dict, each round's node counts and accuracies before and after pruning
 
     Examples

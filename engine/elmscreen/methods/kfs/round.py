@@ -22,19 +22,27 @@ _CUTS = (0.3, 0.7)
 class Round:
     mask: Array
     """(features,): the inputs that survived."""
+    gains: Array
+    """(features,): 0 for those that took no part."""
     full: Network
     pruned: Network
-    """Takes the masked features only."""
     record: dict[str, float]
     """The round's row of the paper's Tables 1 and 2, less the test columns."""
     trials: list[tuple[int, int]]
     threshold: float
     """Where this round cut a continuous target into low and high."""
 
+    def inputs(self, X: Array) -> tuple[Array, Array]:
+        """What ``full`` and ``pruned`` are given of these subjects' features."""
+        given = self.gains > 0
+        inputs = X[:, given] * self.gains[given]
+        return inputs, inputs[:, self.mask[given]]
+
 
 @dataclass(frozen=True)
 class _Start:
     task: Task
+    gains: Array
     train: Array
     n_people: int
     n_candidates: int
@@ -50,9 +58,11 @@ def _start(
     heartbeat: Callable[[], None],
 ) -> _Start:
     rows = subjects.sample(settings.round_people, rng)
-    if rows.size < len(subjects):
-        X, subjects = X[beside(rows, X)], subjects[rows]
-    X = X * beside(gains, X)
+    gains = np.broadcast_to(gains, X.shape[1])
+    given = np.flatnonzero(gains)
+    if rows.size < len(subjects) or given.size < gains.size:
+        X, subjects = X[beside(rows[:, None], X), beside(given, X)], subjects[rows]
+    X = X * beside(gains[given], X)
     threshold = subjects.threshold(rng.uniform(*_CUTS))
     subjects, n_features = subjects.cut_at(threshold), X.shape[1]
     best, n_candidates = best_candidate(X, subjects, settings, rng, heartbeat)
@@ -63,10 +73,10 @@ def _start(
         subjects.sample_weight(settings.balanced),
         best.network,
         best.z,
-        order,
+        order[np.argsort(gains[given][order], kind="stable")],
         settings.block_size,
     )
-    return _Start(task, best.train, subjects.n_people, n_candidates, threshold)
+    return _Start(task, gains, best.train, subjects.n_people, n_candidates, threshold)
 
 
 def _finish(start: _Start, pruned: Pruned) -> Round:
@@ -81,11 +91,11 @@ def _finish(start: _Start, pruned: Pruned) -> Round:
     for when, correct in (("before", pruned.before), ("after", pruned.after)):
         record[f"training_{when}"] = float(accuracy(correct, sample_weight * start.train))
         record[f"validation_{when}"] = float(accuracy(correct, sample_weight * ~start.train))
-    mask = np.zeros(start.task.order.size, bool)
-    mask[pruned.inputs] = True
-    layer = full.layer.keep_inputs(mask).keep_nodes(pruned.nodes)
-    left = Network(layer, full.beta[pruned.nodes], full.direct[mask])
-    return Round(mask, full, left, record, pruned.trials, start.threshold)
+    kept, mask = np.sort(pruned.inputs), np.zeros(start.gains.size, bool)
+    mask[np.flatnonzero(start.gains)[kept]] = True
+    layer = full.layer.keep_inputs(kept).keep_nodes(pruned.nodes)
+    left = Network(layer, full.beta[pruned.nodes], full.direct[kept])
+    return Round(mask, start.gains, full, left, record, pruned.trials, start.threshold)
 
 
 def run_rounds(
@@ -95,9 +105,10 @@ def run_rounds(
     settings: KfsSettings,
     heartbeat: Callable[[], None] = lambda: None,
 ) -> list[Round]:
-    """``X`` is (subjects, features) in float32. Each round has its own gains and stream.
+    """``X`` is (subjects, features) in float32. Each round has its gains and its stream.
 
-    They are pruned together, on the device of ``X``. ``heartbeat`` is called often and may raise.
+    Inputs are tried weakest first, and one with a gain of 0 takes no part. The rounds are pruned
+    together, on the device of ``X``. ``heartbeat`` is called often and may raise.
     """
     starts = [_start(X, gains, rng, subjects, settings, heartbeat) for gains, rng in batch]
     return list(map(_finish, starts, prune([start.task for start in starts], heartbeat)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
+from statistics import NormalDist
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,10 +14,9 @@ from elmscreen.compute.devices import place
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.data.subjects import Subjects
 from elmscreen.learners.elm.network import draw_layer
-from elmscreen.learners.fscore import f_scores
 from elmscreen.learners.selection import Selection
 from elmscreen.methods.kfs.candidates import accuracy, draw_halves, fit_halves, gram_matrix
-from elmscreen.methods.kfs.focus import focus_gains
+from elmscreen.methods.kfs.focus import Focus, fit_focus, round_gains
 from elmscreen.methods.kfs.round import Round, run_rounds
 from elmscreen.methods.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 
@@ -38,30 +38,26 @@ class Screening:
     key: int = 0
     device: str = "cpu"
 
-    def focus(self, heartbeat: Heartbeat = lambda: None) -> Array:
-        steps, rng = self.settings.focus_steps, stream(self.seed, Purpose.FOCUS, self.key)
-        return focus_gains(self.X, self.subjects, steps, self.settings.balanced, rng, heartbeat)
-
-    def separations(self) -> Array:
-        """How far each feature alone sets the groups apart, on the scale of Student's t."""
-        separations: Array = np.sqrt(self.subjects.n_people * f_scores(self.X, self.subjects))
-        return separations
+    def focus(self, heartbeat: Heartbeat = lambda: None) -> Focus:
+        steps, balanced = self.settings.focus_steps, self.settings.balanced
+        return fit_focus(self.X, self.subjects, steps, balanced, heartbeat)
 
     @cached_property
     def _there(self) -> Array:
         return place(self.X, self.device)
 
     def rounds(
-        self, focus: Array, numbers: range, on_progress: Callable[[float], None]
+        self, focus: Focus, numbers: range, on_progress: Callable[[float], None]
     ) -> Iterator[Round]:
-        """Rounds take the steps of the focus in turn, so that the weights stay graded.
-
-        A GPU takes them in batches, halved whenever its memory runs out.
-        """
+        """A GPU takes them in batches, halved whenever its memory runs out."""
         X, size, done = self._there, GPU_BATCH if self.device == "gpu" else 1, 0
         while part := numbers[done : done + size]:
             batch = (
-                (focus[n % len(focus)], stream(self.seed, Purpose.ROUND, self.key, n)) for n in part
+                (
+                    round_gains(focus.gains, n) if self.settings.focus_steps else focus.gains,
+                    stream(self.seed, Purpose.ROUND, self.key, n),
+                )
+                for n in part
             )
             try:
                 finished = run_rounds(
@@ -112,8 +108,8 @@ class Screening:
         def some_rounds(numbers: range) -> list[tuple[Array, dict[str, float]]]:
             share = min(numbers.start / (settings.n_rounds or TYPICAL_ROUNDS), 1)
             return [
-                (own.mask, own.record)
-                for own in self.rounds(focus, numbers, lambda _: on_progress(share))
+                (done.mask, done.record)
+                for done in self.rounds(focus, numbers, lambda _: on_progress(share))
             ]
 
         if self.device == "gpu":
@@ -126,9 +122,7 @@ class Screening:
                 records.append(record)
             if settings.n_rounds is None:
                 unions += each(self.union_accuracy, [np.array(masks[: n + 1]) for n in numbers])
-        return select(
-            np.array(masks[:wanted]), focus, self.separations(), settings, self.seed
-        ), records[:wanted]
+        return select(np.array(masks[:wanted]), focus, settings, self.seed), records[:wanted]
 
 
 def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> int:
@@ -147,20 +141,28 @@ def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> i
     return min(best + 1 + PATIENCE, settings.max_rounds)
 
 
-def select(
-    masks: Array, focus: Array, separations: Array, settings: KfsSettings, seed: int
-) -> Selection:
+def select(masks: Array, focus: Focus, settings: KfsSettings, seed: int) -> Selection:
     """Ties go by gain, then by the seed: column order would favour one part of the brain.
 
     Noise too gets features that every round keeps, so weights alone make a weak test. The evidence
-    is a feature's separation plus the share of the rounds that kept it.
+    is the root of a feature's gain plus the share of the rounds that kept it.
+
+    An easy cohort needs few inputs in any one round. The top is then widened to as many features
+    as stand out, after Bonferroni's correction, and survived at least once.
     """
-    weights, gains = masks.sum(axis=0), focus[-1]
+    weights, gains = masks.sum(axis=0), focus.gains
     order = np.lexsort((stream(seed, Purpose.TIES).permutation(weights.size), -gains, -weights))
     ranks = np.argsort(order) + 1
     n_selected = int(np.count_nonzero(weights))
     if settings.selection == "top":
-        n_selected = min(n_selected, round(2 * weights.sum() / len(masks)), weights.size // 2)
+        stands_out = gains > NormalDist().inv_cdf(0.05 / weights.size) ** 2
+        wanted = max(round(2 * weights.sum() / len(masks)), np.count_nonzero(weights[stands_out]))
+        n_selected = min(n_selected, int(wanted), weights.size // 2)
     return Selection(
-        masks, ranks, ranks <= max(n_selected, 1), gains, separations + weights / len(masks)
+        masks,
+        ranks,
+        ranks <= max(n_selected, 1),
+        gains,
+        np.sqrt(gains) + weights / len(masks),
+        focus.record,
     )

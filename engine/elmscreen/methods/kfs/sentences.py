@@ -2,7 +2,7 @@
 
 from elmscreen.arrays import Arrays
 from elmscreen.learners.selection import Selection
-from elmscreen.methods.kfs.settings import KfsSettings
+from elmscreen.methods.kfs.settings import FEWEST_INPUTS, MOST_INPUTS, KfsSettings
 from elmscreen.problems import counted
 from elmscreen.prose import Prose
 
@@ -21,7 +21,6 @@ def describe(
     settings: KfsSettings,
     selection: Selection,
     rounds: Arrays,
-    n_focus_steps: int,
     n_people: int,
 ) -> None:
     """``rounds`` holds the rounds' records, and ``n_people`` is how many they could draw from."""
@@ -35,10 +34,19 @@ def describe(
     )
     if (drawn := int(rounds["n_people"].max())) < n_people:
         prose.say(f"Each round drew {drawn:,} people.")
-    if n_focus_steps:
+    if settings.focus_steps:
+        most = min(MOST_INPUTS, selection.gains.size)
+        taken = f"strongest {FEWEST_INPUTS} to {most}" if most > FEWEST_INPUTS else "features"
         prose.say(
-            f"Before pruning, inputs were rescaled by up to {counted(n_focus_steps, 'step')} of "
-            f"a kernel model's mean squared gradient (after {prose.cite(_FOCUS)})."
+            "Each feature was scaled by the share of the label's variance that it explained. "
+            f"Rounds took the {taken}, and tried the weakest for removal first."
+        )
+    if n_pairs := selection.record["n_pairs"]:
+        prose.say(f"{counted(n_pairs, 'pair')} that mattered only jointly counted as wholes.")
+    if n_steps := selection.record["n_steps"]:
+        prose.say(
+            f"Features that helped jointly were raised by {counted(n_steps, 'step')} of a kernel "
+            f"model's mean squared gradient (after {prose.cite(_FOCUS)})."
         )
     n_screened = int(selection.selected.sum())
     if n_screened < (selection.weights > 0).sum():

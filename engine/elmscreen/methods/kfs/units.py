@@ -22,6 +22,7 @@ from elmscreen.evaluation.summary import OPTIMISTIC, PaperProtocol
 from elmscreen.learners.selection import Selection
 from elmscreen.methods.kfs import protocol, sentences, tables
 from elmscreen.methods.kfs.costs import KfsCosts
+from elmscreen.methods.kfs.focus import Focus
 from elmscreen.methods.kfs.screening import GPU_BATCH, Screening, rounds_wanted, select
 from elmscreen.methods.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 from elmscreen.methods.units import MethodResults, MethodUnits
@@ -29,13 +30,6 @@ from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.prose import Prose
 
 _MOST_ROUNDS_IN_A_UNIT = 25
-
-
-@dataclass(frozen=True)
-class Focus(Payload):
-    gains: Array
-    """(steps + 1, features)"""
-    separations: Array
 
 
 @dataclass(frozen=True)
@@ -109,7 +103,7 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
         match key.split("/"):
             case ["focus", s]:
                 screening = self._screening(self.samples.get(results, int(s)))
-                return Focus(screening.focus(partial(on_progress, 0)), screening.separations())
+                return screening.focus(partial(on_progress, 0))
             case ["rounds", s, first, end]:
                 return self._rounds(int(s), range(int(first), int(end)), results, on_progress)
             case ["union", s, first, end]:
@@ -137,29 +131,26 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
         packed = _joined(results, "rounds", s)["mask"]
         masks = np.unpackbits(packed, axis=1, count=self.study.cohort.X.shape[1]).view(bool)
         focus = Focus.from_arrays(results[f"focus/{s}"])
-        return select(masks, focus.gains, focus.separations, self.settings, self.seed)
+        return select(masks, focus, self.settings, self.seed)
 
     def _thresholds(self, selection: Selection) -> list[int]:
         return tables.thresholds(selection.weights, self.settings.n_rounds)
 
     def _rounds(self, s: int, numbers: range, results: Results, on_progress: OnProgress) -> Rows:
         sample = self.samples.get(results, s)
-        focus = Focus.from_arrays(results[f"focus/{s}"]).gains
+        focus = Focus.from_arrays(results[f"focus/{s}"])
         screening = self._screening(sample)
         tested = self.study.subjects[self.samples.splits[s].test]
         tested = tested.lowered(sample.test_offsets[:, 0])
         rows = []
-        for number, done in zip(
-            numbers, screening.rounds(focus, numbers, on_progress), strict=True
-        ):
+        for done in screening.rounds(focus, numbers, on_progress):
             row = {**done.record, "mask": np.packbits(done.mask)}
-            X, cut = sample.test * focus[number % len(focus)], tested.cut_at(done.threshold)
-            for when, network, inputs in (
-                ("before", done.full, X),
-                ("after", done.pruned, X[:, done.mask]),
+            cut, networks = tested.cut_at(done.threshold), (done.full, done.pruned)
+            for when, network, inputs in zip(
+                ("before", "after"), networks, done.inputs(sample.test), strict=True
             ):
                 row[f"test_{when}"] = np.nan
-                if len(X):
+                if len(inputs):
                     weights = cut.share if self.settings.balanced else None
                     row[f"test_{when}"] = np.average(
                         cut.correctness(network.outputs(place(inputs, self.study.design.device))),
@@ -241,6 +232,5 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
             prose.say(
                 f"As in the original study, the reported weights come from {n_screened:,} people."
             )
-        n_steps = len(Focus.from_arrays(results["focus/0"]).gains) - 1
         rounds, selection = _joined(results, "rounds", 0), self.selection(results, 0)
-        sentences.describe(prose, self.settings, selection, rounds, n_steps, n_screened)
+        sentences.describe(prose, self.settings, selection, rounds, n_screened)

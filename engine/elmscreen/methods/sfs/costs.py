@@ -10,10 +10,11 @@ class SfsCosts(Costs[SfsSettings]):
     @property
     def screening(self) -> float:
         settings, n_candidates = self.settings, self.settings.n_candidates or 30
-        n_subsets = n_candidates * (12 if settings.patience else n_candidates / 2)
-        per_subject = n_subsets * settings.n_hidden**2 * 3e-10 + self.n_features * 1e-8
+        n_subsets = n_candidates * (18 if settings.patience else n_candidates / 2)
+        per_subject = n_subsets * settings.n_hidden**2 * 3e-10
         n_subjects = min(settings.round_share * self.n_subjects, settings.round_people or 10**9)
-        return settings.n_rounds * (0.002 + n_subjects * per_subject)
+        ranking = 0.01 + self.n_subjects * self.n_features * 2e-8
+        return ranking + settings.n_rounds * (0.002 + n_subjects * per_subject)
 
     @property
     def paper(self) -> float:

@@ -1,6 +1,6 @@
 """Forward selection: one path through the candidates, and a screening made of several."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import NormalDist
@@ -13,12 +13,15 @@ from elmscreen.data.subjects import Subjects
 from elmscreen.learners.elm.layer import HiddenLayer
 from elmscreen.learners.fscore import best_first, f_scores
 from elmscreen.learners.selection import Selection
+from elmscreen.methods.pairs import joint_pairs
 from elmscreen.methods.sfs.narrow import NarrowElm
 from elmscreen.methods.sfs.settings import SfsSettings
 
 FIRST_PREFIXES = 50
 """The paper takes its candidates from among so many of the best-ranked features."""
 _POOL = 500
+_PAIR_PRODUCTS = 1e8
+_MOST_PAIRS = 3
 _MOST_RERANKED_STEPS = 30
 
 
@@ -31,7 +34,6 @@ class Path:
     """The features in the order in which they entered."""
     size: int
     """How many of them give the best result."""
-    began_with_pair: bool
 
 
 class _Unexplained:
@@ -45,37 +47,30 @@ class _Unexplained:
         self._lengths = np.square(self._columns).sum(axis=1)
         self._floor = 1e-4 * self._lengths + 1e-30
         self._basis = np.empty((0, columns.shape[1]), np.float32)
+        self._squares = float(np.square(self._target).sum())
+        self._z, self._n_people = NormalDist().inv_cdf(0.025 / len(columns)), elm.subjects.n_people
 
-    def scores(self) -> Array:
-        scores: Array = np.square(self._along).sum(axis=1) / np.maximum(self._lengths, self._floor)
-        return scores
+    def candidates(self, left: Array, n: int) -> Array:
+        """The best ``n`` of ``left``. One that ranks below the first few must be significant.
+
+        Otherwise chance picks among hundreds of weak features, and another seed picks others.
+        """
+        scores = np.square(self._along).sum(axis=1) / np.maximum(self._lengths, self._floor)
+        df = self._n_people - 1 - len(self._basis)
+        significant = (df > self._z**2) & (df * scores[left] > self._z**2 * self._squares)
+        left = left[significant | (left < max(FIRST_PREFIXES, n))]
+        return np.asarray(left[best_first(scores[left])[:n]])
 
     def choose(self, index: int) -> None:
         direction = self._columns[index] - self._basis @ self._columns[index] @ self._basis
         if (length := direction @ direction) > self._floor[index]:
             direction /= np.sqrt(length)
             shared = self._columns @ direction
-            self._along -= np.outer(shared, direction @ self._target)
+            explained = direction @ self._target
+            self._along -= np.outer(shared, explained)
+            self._squares -= explained @ explained
             self._lengths -= np.square(shared)
             self._basis = np.vstack([self._basis, direction])
-
-
-def _interacting_pair(columns: Array, elm: NarrowElm) -> list[int]:
-    """Two features whose product predicts the target, even allowing for all the pairs; or none.
-
-    Neither need gain anything alone, so adding one feature at a time would pass them by.
-    """
-    weights = elm.sample_weight / elm.sample_weight.sum()
-    centred = (columns - (columns @ weights)[:, None]).astype(np.float32)
-    squares, best, pair = np.square(centred), 0.0, (0, 0)
-    for target in ((elm.target - weights @ elm.target).T * elm.sample_weight).astype(np.float32):
-        spread = squares * np.abs(target)
-        z_squared = np.square((centred * target) @ centred.T) / (spread @ spread.T + 1e-30)
-        np.fill_diagonal(z_squared, 0)
-        if z_squared.max() > best:
-            best, pair = z_squared.max(), divmod(int(z_squared.argmax()), len(columns))
-    n_tests = max(1, len(columns) * (len(columns) - 1) // 2 * elm.target.shape[1])
-    return sorted(pair) if best > NormalDist().inv_cdf(0.025 / n_tests) ** 2 else []
 
 
 def forward_path(
@@ -84,24 +79,30 @@ def forward_path(
     layer: HiddenLayer,
     settings: SfsSettings,
     heartbeat: Callable[[], None],
+    ranking: Array | None = None,
+    first: Sequence[int] = (),
 ) -> Path:
-    """Ties go to the better-ranked feature, and to the smaller subset."""
-    elm, ranking = NarrowElm(X, subjects, layer, settings), best_first(f_scores(X, subjects))
+    """Ties go to the better-ranked feature, and to the smaller subset.
+
+    ``ranking`` is by default these subjects' F-scores'. The path opens with the places ``first``.
+    """
+    elm = NarrowElm(X, subjects, layer, settings)
+    ranking = best_first(f_scores(X, subjects)) if ranking is None else ranking
     n_candidates = settings.n_candidates
     if n_candidates is None:
         n_candidates = int(elm.merit(elm.prefixes(ranking[:FIRST_PREFIXES])).argmax()) + 1
-    pool = ranking[: max(_POOL, n_candidates) if settings.rerank else n_candidates]
+    pool = ranking[: _POOL if settings.rerank else n_candidates]
     columns, weights, base = elm.columns(pool), elm.weights(pool), elm.base(pool[:0])
     unexplained = _Unexplained(columns, elm) if settings.rerank else None
-    left, first = np.arange(pool.size), _interacting_pair(columns, elm) if settings.rerank else []
-    began_with_pair = bool(first)
+    left = np.arange(pool.size)
     steps: list[int] = []
     merits: list[float] = []
     while left.size and not (unexplained and len(steps) == _MOST_RERANKED_STEPS):
         heartbeat()
-        tried = left[best_first(unexplained.scores()[left])[:n_candidates]] if unexplained else left
-        if first:
-            tried = np.array([first.pop(0)])
+        if len(steps) < len(first):
+            tried = np.array([first[len(steps)]])
+        else:
+            tried = unexplained.candidates(left, n_candidates) if unexplained else left
         merit = elm.merit(elm.with_each(base, len(steps), columns[tried], weights[tried]))
         best = tried[merit.argmax()]
         steps.append(pool[best])
@@ -109,13 +110,28 @@ def forward_path(
         base, left = base + np.outer(weights[best], columns[best]), left[left != best]
         if unexplained:
             unexplained.choose(best)
-        if settings.patience and len(merits) - 1 - np.argmax(merits) >= settings.patience:
+        idle = len(steps) - max(int(np.argmax(merits)) + 1, len(first))
+        if settings.patience and idle >= settings.patience:
             break
-    return Path(elm, ranking, np.array(steps), int(np.argmax(merits)) + 1, began_with_pair)
+    return Path(elm, ranking, np.array(steps), int(np.argmax(merits)) + 1)
 
 
 def search_layer(n_features: int, settings: SfsSettings, rng: np.random.Generator) -> HiddenLayer:
     return HiddenLayer.draw(n_features, settings.n_hidden, None, rng, coarse=False)
+
+
+def _pool(X: Array, subjects: Subjects, scores: Array) -> tuple[Array, range]:
+    """The features that paths choose from, and the places of those that open every path.
+
+    Those are in pairs that matter jointly: adding one feature at a time would pass them by.
+    """
+    paired: list[int] = []
+    for pair in joint_pairs(X, subjects, _PAIR_PRODUCTS)[0].tolist():
+        if len(paired) < 2 * _MOST_PAIRS and set(pair).isdisjoint(paired):
+            paired += pair
+    order = best_first(scores)
+    pool = np.array([*paired, *order[~np.isin(order, paired)][: _POOL - len(paired)]])
+    return pool, range(len(paired))
 
 
 def screen(
@@ -131,20 +147,23 @@ def screen(
     Features rank by the number of rounds that chose them, then by how early they entered, then by
     F-score, which is also the evidence.
     """
-    masks = np.zeros((settings.n_rounds, X.shape[1]), bool)
-    earliness = np.zeros(X.shape[1])
+    scores = f_scores(X, subjects)
+    pool, ranking, first = np.arange(X.shape[1]), None, range(0)
+    if settings.rerank:
+        pool, first = _pool(X, subjects, scores)
+        X, ranking = X.take(pool, 1), np.arange(pool.size)
+    masks, earliness = np.zeros((settings.n_rounds, scores.size), bool), np.zeros(scores.size)
     n_people = min(round(settings.round_share * subjects.n_people), settings.round_people or len(X))
-    record = {"n_pairs": 0, "n_people": subjects.n_people}
+    record = {"n_pairs": len(first) // 2, "n_people": subjects.n_people}
     for number, mask in enumerate(masks):
         rng = stream(seed, Purpose.ROUND, key, number)
         layer = search_layer(X.shape[1], settings, rng)
         rows = subjects.part(max(n_people, 4 * subjects.n_classes), rng)
         heartbeat = partial(on_progress, number / len(masks))
-        path = forward_path(X[rows], subjects[rows], layer, settings, heartbeat)
-        record["n_pairs"] += path.began_with_pair
+        path = forward_path(X[rows], subjects[rows], layer, settings, heartbeat, ranking, first)
         record["round_people"] = path.elm.subjects.n_people
-        mask[path.steps[: path.size]] = True
-        earliness[path.steps] += 1 / np.arange(1, path.steps.size + 1)
-    weights, scores = masks.sum(axis=0), f_scores(X, subjects)
+        mask[pool[path.steps[: path.size]]] = True
+        earliness[pool[path.steps]] += 1 / np.arange(1, path.steps.size + 1)
+    weights = masks.sum(axis=0)
     ranks = np.argsort(np.lexsort((-scores, -earliness, -weights))) + 1
     return Selection(masks, ranks, weights > 0, weights, scores, record)

@@ -1,6 +1,7 @@
 """What a forward selection did, for the methods text."""
 
 from elmscreen.learners.selection import Selection
+from elmscreen.methods.sfs.search import FIRST_PREFIXES
 from elmscreen.methods.sfs.settings import SfsSettings
 from elmscreen.problems import counted
 from elmscreen.prose import Prose
@@ -19,9 +20,13 @@ def describe(prose: Prose, settings: SfsSettings, selection: Selection) -> None:
         f"network with {settings.n_hidden} hidden nodes."
     )
     if settings.rerank:
-        prose.say("At each step the candidates were ranked anew by partial correlation.")
+        prose.say(
+            "At each step the candidates were ranked anew by partial correlation; one outside the "
+            f"best {max(FIRST_PREFIXES, settings.n_candidates or 0)} F-scores was tried only if "
+            "this was significant after Bonferroni's correction."
+        )
     if n_pairs := record["n_pairs"]:
-        prose.say(f"A pair with a significant interaction entered first in {n_pairs} of the paths.")
+        prose.say(f"{counted(n_pairs, 'pair')} that mattered only jointly entered first.")
     drawn = record["round_people"]
     who = "everyone" if drawn == record["n_people"] else f"about {drawn:,} people"
     prose.say(

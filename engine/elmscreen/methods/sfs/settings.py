@@ -20,7 +20,7 @@ class SfsSettings(MethodSettings):
     search_ridge: float = bounded(0.01, 1e-8, 1e6)
     final_hidden: int | None = bounded(500, 1, 256_000)
     """None keeps ``n_hidden``."""
-    n_candidates: int | None = bounded(30, 1, 500)
+    n_candidates: int | None = bounded(4, 1, 500)
     """None takes the prefix of the F-score ranking that scores best."""
     rerank: bool = True
     """Rank the candidates anew at each step, by what the chosen features leave unexplained."""
