@@ -61,3 +61,12 @@ class Payload:
             elif name != "json":
                 values[name] = array
         return cls(**values)
+
+
+def prefixed(prefix: str, arrays: Arrays) -> dict[str, Array]:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> dict[str, Array]:
+    """What `prefixed` made."""
+    return {n.removeprefix(prefix): array for n, array in arrays.items() if n.startswith(prefix)}

@@ -40,7 +40,9 @@ def points(page, label, role):
 def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connectome):
     run, features = connectome
     page.goto(run)
-    expect(page.locator("output")).to_have_text(f"{features.selected.sum()} key features")
+    expect(page.locator("output")).to_have_text(
+        f"{features.selected.sum()} features: screened and confirmed"
+    )
     requests = []
     page.on(
         "request",
@@ -48,11 +50,11 @@ def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connecto
             own.url.startswith("http") and "waiting" not in own.url and requests.append(own.url)
         ),
     )
-    page.get_by_label("Weight at least").focus()
+    page.get_by_label("weight at least").focus()
     for key in ("Home", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
     kept = features[features.weight >= 2].sort_values("rank")
-    expect(page.locator("output")).to_have_text(f"2 or more: {len(kept)} features")
+    expect(page.locator("output")).to_have_text(f"2 or more: {len(kept)} features, unconfirmed")
 
     [heatmap] = traces(page, "Connectome heatmap")
     matrix = pd.DataFrame(heatmap["z"], heatmap["y"], heatmap["x"])
@@ -72,8 +74,8 @@ def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connecto
     means = features.weight.where(features.weight >= 2, 0).groupby(list(ends.T)).mean()
     pictured = pd.DataFrame(blocks["z"], blocks["y"], blocks["x"], float).fillna(0)
     assert [pictured.loc[pair] for pair in means.index] == pytest.approx(means.tolist(), rel=0.01)
-    assert cells(page, "Key features", 3) == list(map(str, kept.weight))
-    assert sum(map(float, cells(page, "Key regions", 4))) == pytest.approx(
+    assert cells(page, "Features shown", 3) == list(map(str, kept.weight))
+    assert sum(map(float, cells(page, "Regions shown", 4))) == pytest.approx(
         2 * kept.weight.sum() / 89, rel=0.01
     )
     expect(page.locator("tr[aria-current]")).to_contain_text("≥ 2")
@@ -85,10 +87,31 @@ def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connecto
     page.goto(page.url)
     expect(page.get_by_label("Search")).to_have_value("frontal")
     found = kept[kept.feature.str.contains("Frontal")].effect_size.sort_values(ascending=False)
-    shown = [float(text.replace("\N{MINUS SIGN}", "-")) for text in cells(page, "Key features", 5)]
+    shown = [
+        float(text.replace("\N{MINUS SIGN}", "-")) for text in cells(page, "Features shown", 5)
+    ]
     assert shown == pytest.approx(found.tolist(), abs=0.006)
     lobes = [lobe[name] for name in traces(page, "Connectome heatmap")[0]["y"]]
     assert lobes == sorted(lobes)
+
+
+@pytest.mark.parametrize("chosen", ["key", "fwer", "fdr", "top"])
+def test_the_reader_chooses_which_features_every_view_shows(page, connectome, chosen):
+    run, features = connectome
+    wanted = features[
+        {
+            "key": features.selected,
+            "fwer": features.p_fwer <= 0.05,
+            "fdr": features.p_fdr <= 0.05,
+            "top": features.screened,
+        }[chosen]
+    ]
+    page.goto(f"{run}?min=0")
+    page.get_by_role("combobox", name="Show").select_option(chosen)
+    page.reload()
+    names = [name.replace(" \N{EN DASH} ", "--") for name in cells(page, "Features shown", 2)]
+    assert names == wanted.sort_values("rank").feature.tolist()[:200]
+    assert len(points(page, "Connectogram", "midpoints")["x"]) == min(len(wanted), 500) > 0
 
 
 def test_a_rounds_mask_and_an_edges_values(page, api, connectome):
@@ -96,10 +119,10 @@ def test_a_rounds_mask_and_an_edges_values(page, api, connectome):
     masks = np.load(io.BytesIO(api.get(f"{run}/masks.npz").content))["masks"]
     page.goto(f"{run}?round=3")
     expect(page.locator("output")).to_contain_text(f"Round 3 kept {masks[2].sum()}")
-    names = [name.replace(" \N{EN DASH} ", "--") for name in cells(page, "Key features", 2)]
+    names = [name.replace(" \N{EN DASH} ", "--") for name in cells(page, "Features shown", 2)]
     assert sorted(names) == sorted(features.feature[masks[2]])
 
-    press(page, "Key features")
+    page.get_by_role("combobox", name="Show").select_option("top")
     drawn(page, "The heaviest features").locator(".point path").first.click(force=True)
     best = features.sort_values("rank").iloc[0]
     heading(page, f"{best.region} \N{EN DASH} {best.other_region}")
@@ -108,7 +131,7 @@ def test_a_rounds_mask_and_an_edges_values(page, api, connectome):
     assert np.sign(np.mean(patients["y"]) - np.mean(controls["y"])) == np.sign(best.effect_size)
     assert serious_faults(page) == []
     page.keyboard.press("Escape")
-    page.get_by_role("region", name="Key regions").get_by_role(
+    page.get_by_role("region", name="Regions shown").get_by_role(
         "button", name=best.region, exact=True
     ).press("Enter")
     expect(drawn(page, "Values by group")).to_contain_text("Mean of its connections")
@@ -194,4 +217,4 @@ def test_markup_in_names_stays_text_in_figures_and_tables(page, api, tmp_path):
     )
     page.goto(f"{finished(api, tmp_path)[0]}?min=0")
     expect(drawn(page, "The heaviest features").locator(".ytick", has_text=name)).to_have_count(1)
-    assert name in cells(page, "Key features", 2)
+    assert name in cells(page, "Features shown", 2)

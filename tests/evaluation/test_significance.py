@@ -1,14 +1,18 @@
 """Permutations and stability. benchmarks/significance.py has the larger simulations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from elmscreen import example_cohort
 from elmscreen.data.subjects import Subjects
 from elmscreen.data.tables import rows_of
 from elmscreen.evaluation import significance, stability
+from elmscreen.reporting.report import standalone_report
 from support.cohorts import run, shifted, table_cohort
 
 TINY = {"n_permutations": 19, "n_folds": 2}
@@ -59,24 +63,56 @@ def test_on_noise_the_figure_is_at_chance_and_the_p_values_are_uniform():
 
 
 @pytest.mark.parametrize("method", ["kfs", "sfs"])
-def test_planted_features_are_significant_with_their_direction_and_no_others(method):
+def test_planted_features_are_key_with_their_direction_and_no_others(method):
     X, y = shifted((40, 40), n_features=60, effect=0)
     X[:, 7] += 2 * y
     X[:, 8] -= 2 * y
-    result = run(table_cohort(X, y), method=method, n_rounds=10, **TINY)
-    rows = rows_of(result.tables["features"])
-    assert [index for index, row in enumerate(rows) if row["p_fwer"] <= 0.05] == [7, 8]
+    result = run(table_cohort(X, y), method=method, n_rounds=10)
+    rows, summary = rows_of(result.tables["features"]), result.summary
+    assert [index for index, row in enumerate(rows) if row["selected"]] == [7, 8]
     assert [rows[7]["direction"], rows[8]["direction"]] == ["higher in 1", "higher in 0"]
     t = stats.ttest_ind(X[y == 1, 8], X[y == 0, 8]).statistic
+    assert rows[8]["statistic"] == pytest.approx(t, abs=1e-3)
     assert rows[8]["effect_size"] == pytest.approx(t / 20**0.5, abs=1e-3)
     assert rows[7]["selection_frequency"] == 1
-    assert "Significant after family-wise correction: 2" in result.summary["verdict"]["details"][-1]
+    assert "2 key features" in " ".join(summary["verdict"]["details"])
+    halves = summary["stability"]["halves"]
+    assert (halves["n_top"], halves["n_by_chance"]) == (2, 4 / 60)
+    assert halves["n_shared"] > halves["n_by_chance"]
+    flipped = run(table_cohort(X, y, positive="0"), method=method, n_rounds=10)
+    assert flipped.tables["features"]["statistic"][8] == pytest.approx(-t, abs=1e-3)
 
 
-def test_without_permutations_the_weights_are_called_a_ranking():
-    result = run(table_cohort(*shifted()))
-    assert "p_fwer" not in result.tables["features"]
-    assert "a ranking, not findings" in result.summary["verdict"]["details"][-1]
+def test_noise_has_a_ranking_but_no_key_feature():
+    result = run(table_cohort(*shifted(effect=0)))
+    assert (result.summary["n_selected"], any(result.tables["features"]["screened"])) == (0, True)
+    assert "no key feature" in " ".join(result.summary["verdict"]["details"])
+    assert b"The ranking, unconfirmed" in standalone_report("", result)
+
+
+def test_a_pair_is_confirmed_and_shown_as_a_pair():
+    X = np.random.default_rng(0).normal(size=(200, 12))
+    result = run(table_cohort(X, 1 * (X[:, 3] * X[:, 8] > 0)), method="sfs")
+    best = rows_of(result.tables["pairs"])[0]
+    assert (best["feature"], best["other_feature"], best["kind"]) == ("f3", "f8", "interaction")
+    assert np.flatnonzero(result.tables["features"]["selected"]).tolist() == [3, 8]
+    assert b"Pairs that matter only jointly" in standalone_report("", result)
+
+
+def test_a_planted_block_gives_a_component_a_network_and_its_regions():
+    cohort = example_cohort(80, 40)
+    lobes = np.array([region.lobe for region in cohort.regions])
+    block = (lobes[cohort.feature_regions] == "Frontal").all(axis=1)
+    y = cohort.y == "patient"
+    X = np.random.default_rng(0).normal(0, 0.1, cohort.X.shape) - 0.06 * np.outer(y, block)
+    tables = run(replace(cohort, X=X)).tables
+    [component] = [row for row in rows_of(tables["components"]) if row["p_fwer"] <= 0.05]
+    assert component["direction"] == "lower in patient"
+    assert component["n_edges"] == tables["features"]["component"].count(1) > 20
+    [network] = [row for row in rows_of(tables["networks"]) if row["p_fwer"] <= 0.05]
+    assert (network["network"], network["other_network"]) == ("Frontal", "Frontal")
+    assert (network["n_edges"], network["statistic"] < 0) == (block.sum(), True)
+    assert (np.array(tables["regions"]["p_fwer"]) <= 0.05).tolist() == (lobes == "Frontal").tolist()
 
 
 def test_nogueiras_index_is_fleiss_kappa_and_its_interval_covers_the_truth():

@@ -160,7 +160,7 @@ def test_a_run_gives_every_result_of_the_paper(study, preset):
         "elm_seconds",
         *(f"{k}_seconds" for k in KINDS),
     ]
-    key = [row for row in rows_of(tables["features"]) if row["selected"]]
+    key = [row for row in rows_of(tables["features"]) if row["screened"]]
     assert set(tables["lobes"]["region"]) == {
         r[end] for r in key for end in ("region", "other_region")
     }
@@ -170,7 +170,7 @@ def test_a_run_gives_every_result_of_the_paper(study, preset):
     if preset == "paper":
         assert {row["feature"] for row in key} == set(tables["path"]["added"][: len(key)])
         support = FScoreSFS(preset="paper", random_state=0).fit(cohort.X, cohort.y).get_support()
-        assert support.tolist() == tables["features"]["selected"]
+        assert support.tolist() == tables["features"]["screened"]
 
 
 def test_the_first_result_does_not_wait_for_svms_or_permutations():

@@ -3,12 +3,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.calibration import calibration_curve
 from sklearn.metrics import balanced_accuracy_score
 
 from elmscreen import InputError, load_model, predict
 from elmscreen.arrays import pack, unpack
+from elmscreen.data.cohort import Region
+from elmscreen.evaluation.study import Split
 from elmscreen.prediction.model import parse_model
-from support.cohorts import everything, run, shifted, table_cohort
+from support.cohorts import everything, plan_of, run, shifted, table_cohort, unit_results
 
 
 def strangers(X, y, **more):
@@ -26,7 +29,7 @@ def model():
 )
 def test_the_saved_model_holds_the_preprocessing_and_matches_by_name(tmp_path, tangent, settings):
     cohort = everything(tangent)
-    (tmp_path / "model.npz").write_bytes(run(cohort, ridge=0, **settings).model)
+    (tmp_path / "model.npz").write_bytes(run(cohort, model="screened", ridge=0, **settings).model)
     model = load_model(tmp_path)
     features = [name.upper() for name in cohort.features[::-1]]
     assert model.predict(replace(cohort, X=cohort.X[:, ::-1], features=features)) == cohort.labels
@@ -90,7 +93,8 @@ def test_damaged_pickled_and_later_files_are_refused(model):
         b"",
         b"\x80\x04K\x01.",
         pack(arrays)[:-30],
-        pack(arrays | {"bias": np.ones(3)}),
+        pack(arrays | {"blend.linear.beta": np.ones((3, 1))}),
+        pack(unpack(run(everything(), model="screened").model) | {"bias": np.ones(3)}),
     ):
         with pytest.raises(InputError, match="no model file"):
             parse_model(content)
@@ -136,3 +140,36 @@ def test_labels_that_may_mean_something_else_get_a_question_and_no_figure(
     summary = predict(coded_model, cohort).summary
     assert summary["held_out"] is None
     assert question in summary["verdict"]["details"][0]
+
+
+@pytest.mark.parametrize("tangent", [False, True])
+def test_a_saved_blend_scores_as_the_fitted_one_and_holds_nobodys_values(tangent):
+    cohort = everything(tangent=True)
+    sites = ["alone", "alone", *cohort.sites[2:]]
+    cohort = replace(cohort, sites=sites, tangent_regions=8 * tangent)
+    cohort = replace(cohort, feature_regions=np.column_stack(np.triu_indices(8, 1)))
+    cohort = replace(cohort, regions=[Region(str(n)) for n in range(8)])
+    plan = plan_of(cohort)
+    results = unit_results(plan)
+    saved, study = parse_model(plan.reduce(results).model), plan.units.study
+    everyone = Split(study.everyone.train, study.everyone.train)
+    X = plan.units.samples.features(results, 0)
+    fitted = plan.blender.fit(study, X, everyone, 0, lambda: None).scores
+    np.testing.assert_allclose(saved.scores(cohort)[2:], fitted[2:], atol=1e-4)
+    assert "alone" not in saved.sites
+    per_subject = {name for name, array in saved.to_arrays().items() if 48 in array.shape}
+    assert per_subject <= {"prints"}
+
+
+def test_probabilities_are_calibrated_at_the_training_prevalence():
+    X, y = shifted((800, 200), n_features=8, effect=0.7, seed=99)
+    tables = []
+    for seed in range(5):
+        result = run(table_cohort(*shifted((160, 40), 8, 0.7, seed)), n_folds=2, n_rounds=1)
+        tables.append(predict(parse_model(result.model), strangers(X, y)).tables["predictions"])
+        assert np.mean(result.tables["predictions"]["probability_1"]) == pytest.approx(
+            0.2, abs=0.05
+        )
+    chances = np.concatenate([table["probability_1"] for table in tables])
+    observed, expected = calibration_curve(np.tile(y, 5), chances, n_bins=4, strategy="quantile")
+    np.testing.assert_allclose(observed, expected, atol=0.07)

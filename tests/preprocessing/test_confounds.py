@@ -86,7 +86,8 @@ def test_a_confound_is_named_even_if_nobody_asks_and_adds_nothing_once_removed()
     words = " ".join(left["verdict"]["details"])
     assert "eTIV (head size) alone predicts the groups" in words
     assert "was not removed" in words
-    assert "add nothing clear" in words
+    assert "add nothing clear to the confounds: eTIV" in left["verdict"]["headline"]
+    assert left["verdict"]["beyond_confounds"] is False
     assert left["held_out"]["balanced_accuracy"] > 0.72
     assert removed["held_out"]["balanced_accuracy"] < 0.6
     assert [(own["name"], own["removed"]) for own in removed["confounds"]] == [("eTIV", True)]
@@ -101,14 +102,15 @@ def site_cohort(seed, spread):
     return table_cohort(X, y, sites=list(map(str, site)))
 
 
-@pytest.mark.parametrize("method", ["kfs", "sfs"])
+@pytest.mark.parametrize("method", [None, "kfs", "sfs"])
 @pytest.mark.parametrize("correction", ["means", "combat"])
 @pytest.mark.parametrize("spread", [1, 3])
 def test_site_does_not_pass_as_disease(method, correction, spread):
+    model = {"method": method, "model": "screened"} if method else {}
     cohorts = [site_cohort(seed, spread) for seed in range(4)]
-    figures = [headline(own, method=method, site_correction=correction) for own in cohorts]
+    figures = [headline(own, **model, site_correction=correction) for own in cohorts]
     assert np.mean(figures) == pytest.approx(0.5, abs=0.06)
-    assert headline(cohorts[0], method=method, site_correction="none") > 0.7
+    assert headline(cohorts[0], **model, site_correction="none") > 0.7
 
 
 def test_the_report_says_that_site_predicts():
@@ -221,3 +223,16 @@ def test_a_design_that_cannot_answer_is_stopped_with_its_column_named(changes, m
 @given(st.integers(0, 10**6), st.integers(20, 300))
 def test_skewed_scores_hold_no_strays(seed, n):
     assert stray_values(np.random.default_rng(seed).lognormal(0, 0.8, n).tolist()) == []
+
+
+@pytest.mark.parametrize(("effect", "beyond"), [(0, False), (2, True)])
+def test_the_verdict_says_whether_features_add_to_a_confound_of_spread(effect, beyond):
+    rng = np.random.default_rng(0)
+    y = np.arange(240) % 2
+    age = rng.normal(0, 0.4 + 1.2 * y)
+    X = rng.normal(size=(240, 10)) + np.square(age)[:, None]
+    X[:, 0] += effect * y
+    noticed = {"demographics": {"age": age.tolist()}, "trait_columns": {"age": "age"}}
+    verdict = run(table_cohort(X, y, **noticed)).summary["verdict"]
+    assert (verdict["above_chance"], verdict["beyond_confounds"]) == (True, beyond)
+    assert run(table_cohort(X, y)).summary["verdict"]["beyond_confounds"] is None

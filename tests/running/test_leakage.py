@@ -34,6 +34,17 @@ def spoiled_plan(cohort, settings, test):
     return plan
 
 
+def with_target(cohort, target):
+    if target != "score":
+        return cohort
+    labels = [str(row // 2) for row in range(48)]
+    return replace(cohort, labels=labels, continuous=True, positive=None)
+
+
+def reference_of(target):
+    return {"reference_group": "0" if target == "controls as reference" else None}
+
+
 def first_fold(plan, tangent_space):
     units = plan.units
     sample = units.samples.get({"tangent/1": tangent_space}, 1)
@@ -45,14 +56,11 @@ def first_fold(plan, tangent_space):
 @pytest.mark.parametrize("tangent", [False, True])
 @pytest.mark.parametrize("method", METHODS)
 def test_the_screening_and_the_final_network(method, tangent, target):
-    cohort = everything(tangent)
-    if target == "score":
-        labels = [str(row // 2) for row in range(48)]
-        cohort = replace(cohort, labels=labels, continuous=True, positive=None)
+    cohort = with_target(everything(tangent), target)
     whitenings = {}
     for values in product(*OPTIONS.values()):
         settings = method | dict(zip(OPTIONS, values, strict=True))
-        settings["reference_group"] = "0" if target == "controls as reference" else None
+        settings |= reference_of(target)
         plan = plan_of(cohort, **settings)
         plans = plan, spoiled_plan(cohort, settings, plan.units.samples.splits[1].test)
         if (split := settings["split"]) not in whitenings:
@@ -77,3 +85,26 @@ def test_a_runs_units_with_their_baselines_and_svms(method, tangent):
             np.testing.assert_array_equal(before[key][name][0], after[key][name][0], name)
     if "svm" not in settings:  # The first axis is the levels of weight, which must not differ.
         np.testing.assert_equal(*(one["by_weight/1"]["scores"][:, 0] for one in (before, after)))
+
+
+@pytest.mark.parametrize("target", ["groups", "controls as reference", "score"])
+@pytest.mark.parametrize("form", ["table", "tangent", "correlations"])
+def test_the_blend_with_its_curves_geometry_and_calibration(form, target):
+    cohort = with_target(everything(tangent=form != "table"), target)
+    age = np.array(cohort.covariates["age"])
+    cohort.X[:] /= 2
+    cohort.X[:, 0] += 0.4 * np.tanh(np.square((age - 40) / 15))
+    if form == "correlations":
+        ends = np.column_stack(np.triu_indices(8, 1))
+        cohort = replace(cohort, tangent_regions=0, feature_regions=ends)
+    for correction, split in product(OPTIONS["site_correction"], OPTIONS["split"]):
+        settings = {"site_correction": correction, "split": split} | reference_of(target)
+        plan, fits = plan_of(cohort, **settings), []
+        first = plan.units.samples.splits[1]
+        for one in (plan, spoiled_plan(cohort, settings, first.test)):
+            results = {"tangent/1": one.compute("tangent/1", {}, None)} if form == "tangent" else {}
+            X = one.units.samples.features(results, 1)
+            fit = one.blender.fit(one.units.study, X, first, 1, lambda: None)
+            fits.append((fit.predictor.to_arrays(), fit.scores[0]))
+        np.testing.assert_equal(*fits, err_msg=str(settings))
+        assert (fit.predictor.geometry is not None) == (form == "correlations")

@@ -18,11 +18,11 @@ def test_the_methods_tell_what_was_done_and_cite_only_that():
         "6 rounds",
         "100 hidden nodes",
         "5-fold",
-        "not tested",
+        "5,000 permutations",
         "Lu et al., 2022",
     ):
         assert words in plain
-    assert [cited[:3] for cited in references] == ["Hua", "Lu ", "Nad", "Nog"]
+    assert " ".join(cited[:3] for cited in references) == "Ben Hua Hua Lu  Nad Nog Rad Wes Win"
     settings = {
         "site_correction": "combat",
         "split": "sites",
@@ -65,7 +65,12 @@ def test_the_focus_is_named_only_as_far_as_it_acted():
     ("n", "settings", "said", "unsaid"),
     [
         (60, {"method": "sfs", "round_people": 20}, "about 20 people", "70%"),
-        (1000, {"n_rounds": 1}, "generalised cross-validation", "leave-one-out"),
+        (
+            1000,
+            {"n_rounds": 1, "model": "screened", "n_folds": 2, "n_feature_permutations": 99},
+            "generalised cross-validation",
+            "leave-one-out",
+        ),
         (60, {}, "chosen by leave-one-out", "Each round drew"),
         (60, {"split": "sites"}, "left out was not corrected", "as estimated on the training"),
     ],

@@ -76,8 +76,9 @@ def test_the_papers_tables_agree_with_each_other(study, preset):
 
     rows = rows_of(tables["thresholds"])
     [chosen] = [row for row in rows if row["chosen_in_advance"]]
-    assert chosen["held_out"] == summary["held_out"]["balanced_accuracy"]
-    assert chosen["n_features"] == summary["n_selected"] == sum(tables["features"]["selected"])
+    screened = summary["held_out"] if preset == "paper" else summary["baselines"]["elm_screened"]
+    assert chosen["held_out"] == screened["balanced_accuracy"]
+    assert chosen["n_features"] == summary["n_screened"] == sum(tables["features"]["screened"])
     rows.remove(chosen)
     assert [row["n_features"] for row in rows] == [
         (weights >= k).sum() for k in range(weights.max() + 1)
@@ -122,7 +123,7 @@ def test_the_smallest_and_emptiest_cohorts_finish(X, preset, settings):
     )
     assert not result.summary["verdict"]["above_chance"]
     assert b"NaN" not in all_files(result)["summary.json"]
-    assert b"Did screening help?" in standalone_report("", result)
+    assert b"Models compared" in standalone_report("", result)
 
 
 @pytest.mark.parametrize("method", ["kfs", "sfs"])

@@ -49,10 +49,20 @@ def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, data
     [
         ({"n_permutations": 4}, {"permuted"}),
         ({"n_permutations": 0}, set()),
-        ({"n_rounds": 9}, {"rounds", "fold", "by_weight", "model", "protocol", "permuted"}),
+        ({"n_rounds": 9}, {"rounds", "half", "fold", "by_weight", "model", "protocol", "permuted"}),
         (
             {"n_hidden": 50},
-            {"focus", "rounds", "fold", "by_weight", "model", "protocol", "permuted"},
+            {
+                "focus",
+                "findings",
+                "half",
+                "rounds",
+                "fold",
+                "by_weight",
+                "model",
+                "protocol",
+                "permuted",
+            },
         ),
     ],
 )

@@ -69,13 +69,21 @@ def unit_results(plan, wanted=lambda key: True):
     return results
 
 
+def headline_scores(plan, results, s):
+    units = plan.units
+    if units.settings.model == "blend":
+        X, split = units.samples.features(results, s), units.samples.splits[s]
+        return plan.blender.fit(units.study, X, split, s, lambda: None).scores
+    sample = units.samples.get(results, s)
+    return units.final_elm.scores(sample, units.screen(sample, lambda share: None))
+
+
 def headline(cohort, **settings):
     """The held-out figure alone, without a run's other results."""
-    units = plan_of(cohort, **settings).units
-    samples = [units.samples.get({}, s) for s in units.samples.fold_numbers]
-    scores = [units.final_elm.scores(one, units.screen(one, lambda share: None)) for one in samples]
-    subjects = units.study.subjects
-    return skill(subjects.correctness(units.study.gather(scores)), subjects)
+    plan = plan_of(cohort, **settings)
+    study = plan.units.study
+    scores = [headline_scores(plan, {}, s) for s in plan.units.samples.fold_numbers]
+    return skill(study.subjects.correctness(study.gather(scores)), study.subjects)
 
 
 def run(cohort, n_jobs=1, **settings):

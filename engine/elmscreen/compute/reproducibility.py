@@ -31,6 +31,10 @@ class Purpose(IntEnum):
     SVM = 9
     SAMPLE_SIZE = 10
     STABILITY = 11
+    BLEND = 12
+    BASELINES = 13
+    FINDINGS = 14
+    HALVES = 15
 
 
 def stream(seed: int, purpose: Purpose, *key: int) -> np.random.Generator:

@@ -11,6 +11,8 @@ class Design(Limited):
     n_folds: int = bounded(5, 2, 100)
     n_repeats: int = bounded(1, 1, 100)
     n_permutations: int = bounded(0, 0, 9999)
+    """Of all steps behind the held-out figure."""
+    n_feature_permutations: int = bounded(5000, 99, 100_000)
     split: Literal["folds", "sites"] = "folds"
     """``sites`` leaves one site out at a time."""
     site_correction: Literal["means", "combat", "none"] = "means"
@@ -29,9 +31,5 @@ class Design(Limited):
 
     @property
     def n_permuted(self) -> int:
-        """Screenings of permuted labels."""
-        return self.n_splits * self.n_permutations
-
-    @property
-    def n_screenings(self) -> int:
-        return self.n_splits + self.n_permuted
+        """Folds of permuted labels."""
+        return self.n_outer_folds * self.n_permutations

@@ -6,7 +6,9 @@ import numpy as np
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.findings import region_tests
 from elmscreen.evaluation.study import Study
+from elmscreen.inference.results import Findings
 from elmscreen.learners.selection import Selection
 
 
@@ -16,12 +18,18 @@ class FeatureTable(TypedDict):
     feature: list[str]
     rank: list[int]
     weight: list[int]
+    screened: list[bool]
     selected: list[bool]
+    """A key feature: screened, and confirmed family-wise, alone or in a pair."""
+    statistic: list[float]
+    p_fwer: list[float]
+    p_fdr: list[float]
     selection_frequency: list[float]
     effect_size: list[float]
     direction: list[str | None]
     region: NotRequired[list[str | None]]
     other_region: NotRequired[list[str | None]]
+    component: NotRequired[list[int | None]]
 
 
 class RegionTable(TypedDict):
@@ -32,6 +40,8 @@ class RegionTable(TypedDict):
     weight: list[int]
     selected_weight: list[int]
     n_selected: list[int]
+    statistic: list[float | None]
+    p_fwer: list[float | None]
     x: NotRequired[list[float | None]]
     y: NotRequired[list[float | None]]
     z: NotRequired[list[float | None]]
@@ -72,8 +82,13 @@ def _directions(effects: Arrays, classes: list[str]) -> list[str | None]:
     ]
 
 
+def key_features(selection: Selection, findings: Findings) -> Array:
+    key: Array = selection.selected & findings.confirmed()
+    return key
+
+
 def feature_table(
-    study: Study, selection: Selection, frequency: Array, effects: Arrays
+    study: Study, selection: Selection, findings: Findings, frequency: Array, effects: Arrays
 ) -> FeatureTable:
     """``frequency`` is the share of the folds that selected each."""
     cohort = study.cohort
@@ -81,7 +96,11 @@ def feature_table(
         "feature": cohort.features,
         "rank": selection.ranks.tolist(),
         "weight": selection.weights.tolist(),
-        "selected": selection.selected.tolist(),
+        "selected": key_features(selection, findings).tolist(),
+        "screened": selection.selected.tolist(),
+        "statistic": findings.features.statistic.round(4).tolist(),
+        "p_fwer": findings.features.p_fwer.tolist(),
+        "p_fdr": findings.features.p_fdr.tolist(),
         "selection_frequency": frequency.tolist(),
         "effect_size": effects["effect_size"].round(4).tolist(),
         "direction": _directions(effects, study.classes),
@@ -93,16 +112,25 @@ def feature_table(
             table["region"] = [names[end] for end in first.tolist()]
         if second.max() >= 0:
             table["other_region"] = [names[end] for end in second.tolist()]
+            table["component"] = [n + 1 or None for n in findings.components.of_feature.tolist()]
     return table
 
 
-def region_table(cohort: Cohort, selection: Selection) -> RegionTable:
+def region_table(cohort: Cohort, selection: Selection, findings: Findings) -> RegionTable:
     """A region's weight is the sum of its features'. Its mean weight allows for their number."""
-    weights, selected, regions = selection.weights, selection.selected, cohort.regions
+    weights, selected, regions = (
+        selection.weights,
+        key_features(selection, findings),
+        cohort.regions,
+    )
 
     def summed(values: Array) -> list[int]:
         return list(cohort.by_region(values).astype(int).tolist())
 
+    tests = region_tests(findings)
+    statistics, p_values = zip(
+        *(tests.get(n, (None, None)) for n in range(len(regions))), strict=True
+    )
     sizes = summed(np.ones(weights.size))
     table: RegionTable = {
         "region": [region.name for region in regions],
@@ -112,6 +140,8 @@ def region_table(cohort: Cohort, selection: Selection) -> RegionTable:
         "weight": summed(weights),
         "selected_weight": summed(weights * selected),
         "n_selected": summed(selected),
+        "statistic": list(statistics),
+        "p_fwer": list(p_values),
     }
     if any(region.x is not None for region in regions):
         table["x"] = [region.x for region in regions]

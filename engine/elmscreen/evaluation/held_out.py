@@ -10,11 +10,14 @@ from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.subjects import Subjects
 from elmscreen.data.tables import Table, table_of
-from elmscreen.evaluation.baselines import ALONE
+from elmscreen.evaluation.confounds import ALL_CONFOUNDS, ALONE, SITE, WITH_CONFOUNDS
+from elmscreen.evaluation.intervals import cross_validated_interval
 from elmscreen.evaluation.metrics import (
     FALSE_POSITIVE_RATES,
+    IntervalOf,
     gain,
     held_out_figures,
+    interval,
     roc_curve,
     skill,
 )
@@ -41,9 +44,13 @@ def summary_of(cohort: Cohort, classes: Sequence[str]) -> Summary:
     return cast(Summary, {"version": __version__, **described})
 
 
-def figures_of(study: Study, scores: Array) -> Figures:
+def figures_of(
+    study: Study, scores: Array, interval_of: IntervalOf = cross_validated_interval
+) -> Figures:
     """``scores`` is (repeats, subjects, classes)."""
-    return held_out_figures(scores, study.subjects, study.fold_of, study.classes, study.positive)
+    return held_out_figures(
+        scores, study.subjects, study.fold_of, study.classes, study.positive, interval_of
+    )
 
 
 def compared(study: Study, headline: Array, others: dict[str, Array]) -> Compared:
@@ -58,37 +65,45 @@ def compared(study: Study, headline: Array, others: dict[str, Array]) -> Compare
     baselines: dict[str, Baseline] = {}
     confounds: list[Confound] = []
     for key, scores in others.items():
-        figures, name = figures_of(study, scores), key.removeprefix(ALONE)
+        name = key.removeprefix(ALONE)
+        # A confound must not escape notice behind the wider interval.
+        is_confound = name != key or key in (SITE, ALL_CONFOUNDS)
+        figures = figures_of(study, scores, interval if is_confound else cross_validated_interval)
         if name == key:
             baselines[name] = {**figures, "gain": lead(headline, scores)}
         else:
             confounds.append({"name": name, "removed": name in study.cohort.covariates, **figures})
-    both = others.get("with_covariates")
+    both = others.get(WITH_CONFOUNDS)
     return {
         "baselines": baselines,
         "confounds": confounds,
-        "added_to_covariates": None if both is None else lead(both, others["covariates_only"]),
+        "added_to_covariates": None if both is None else lead(both, others[ALL_CONFOUNDS]),
     }
 
 
-def predicted(scores: Array, classes: Sequence[str]) -> Table:
+def predicted(scores: Array, classes: Sequence[str], probabilities: Array | None = None) -> Table:
     """The columns for ``scores`` (rows, classes)."""
     if not classes:
         return {"prediction": scores[:, 0].tolist()}
-    columns = {
-        f"score_{name}": column.tolist() for name, column in zip(classes, scores.T, strict=True)
-    }
-    return {"prediction": [classes[label] for label in scores.argmax(axis=1)], **columns}
+    table: Table = {"prediction": [classes[label] for label in scores.argmax(axis=1)]}
+    for kind, values in (("score", scores), ("probability", probabilities)):
+        if values is not None:
+            table |= {f"{kind}_{name}": values[:, n].tolist() for n, name in enumerate(classes)}
+    return table
 
 
-def prediction_table(study: Study, scores: Array) -> Table:
+def prediction_table(study: Study, scores: Array, probabilities: Array | None) -> Table:
     n_repeats, n_subjects = study.fold_of.shape
     return {
         "subject": study.cohort.subjects * n_repeats,
         "label": (study.cohort.labels or []) * n_repeats,
         "repeat": np.repeat(np.arange(1, n_repeats + 1), n_subjects).tolist(),
         "fold": (study.fold_of.ravel() + 1).tolist(),
-        **predicted(np.concatenate(scores), study.classes),
+        **predicted(
+            np.concatenate(scores),
+            study.classes,
+            None if probabilities is None else np.concatenate(probabilities),
+        ),
     }
 
 
@@ -122,10 +137,12 @@ def site_table(
     return table_of(rows)
 
 
-def score_tables(study: Study, scores: Array, rivals: dict[str, Array]) -> dict[str, Table]:
+def score_tables(
+    study: Study, scores: Array, probabilities: Array | None, rivals: dict[str, Array]
+) -> dict[str, Table]:
     """The tables of the headline's held-out ``scores``. The ROC curves are the rivals' too."""
     subjects = study.subjects
-    tables = {"predictions": prediction_table(study, scores)}
+    tables = {"predictions": prediction_table(study, scores, probabilities)}
     if sites := study.cohort.sites:
         tables["sites"] = site_table(scores, subjects, sites, study.classes)
     if study.classes:

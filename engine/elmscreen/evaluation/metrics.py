@@ -4,8 +4,9 @@
 classes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from elmscreen.evaluation.summary import (
     Gain,
     Interval,
 )
+
+IntervalOf: TypeAlias = Callable[[Array, Subjects], Interval]
 
 Z_95 = 1.959964
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
@@ -124,18 +127,23 @@ def roc_curve(
     return [float(rate) for rate in np.mean(curves, axis=0)]
 
 
-def _beyond_site(scores: Array, subjects: Subjects) -> BeyondSite:
+def _beyond_site(scores: Array, subjects: Subjects, interval_of: IntervalOf) -> BeyondSite:
     """R^2 once predictions and scores have each lost their site's mean."""
     predictions = (
         replace(subjects, value=repeat[:, 0]).centred_within_sites() for repeat in scores
     )
     centred = subjects.centred_within_sites()
     correctness = centred.correctness(np.array([p.target for p in predictions]) + centred.offset)
-    return {"r2": skill(correctness, centred), "interval": interval(correctness, centred)}
+    return {"r2": skill(correctness, centred), "interval": interval_of(correctness, centred)}
 
 
 def held_out_figures(
-    scores: Array, subjects: Subjects, fold_of: Array, classes: list[str], positive: int | None
+    scores: Array,
+    subjects: Subjects,
+    fold_of: Array,
+    classes: list[str],
+    positive: int | None,
+    interval_of: IntervalOf = interval,
 ) -> Figures:
     """With more than two classes AUC is the mean of each against the rest.
 
@@ -143,12 +151,12 @@ def held_out_figures(
     class that is absent is None.
     """
     correctness = subjects.correctness(scores)
-    overall, bounds = skill(correctness, subjects), interval(correctness, subjects)
+    overall, bounds = skill(correctness, subjects), interval_of(correctness, subjects)
     if subjects.value is not None:
         errors = np.abs(scores[..., 0] - subjects.value)
         figures: Figures = {"r2": overall, "interval": bounds, "mae": skill(errors, subjects)}
         if subjects.site.any():
-            figures["beyond_site"] = _beyond_site(scores, subjects)
+            figures["beyond_site"] = _beyond_site(scores, subjects, interval_of)
         return figures
     decided, present = scores.argmax(axis=-1), np.unique(subjects.y).tolist()
     recalls = dict(

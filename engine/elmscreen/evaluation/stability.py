@@ -1,15 +1,16 @@
 """Would other subjects, or more rounds, select other features?"""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.data.tables import Table, table_of
 from elmscreen.evaluation.metrics import Z_95
-from elmscreen.evaluation.summary import (
-    StabilityIndex,
-)
+from elmscreen.evaluation.summary import Halves, StabilityIndex
 
 FEWEST_ROUNDS = 4
+_MOST_TOP = 100
 _ORDERS = 10
 _POINTS = 10
 
@@ -57,3 +58,11 @@ def reliability(curve: Table) -> float:
     """The expected correlation of the weights with a rerun's, by the Spearman-Brown formula."""
     halves = max(0.0, float(curve["correlation"][-1]))
     return 2 * halves / (1 + halves)
+
+
+def halves_agreement(ranks: Sequence[Array], n_key: int) -> Halves:
+    """Among as many top features as there are key ones or, with none, among the top tenth."""
+    first, second = ranks
+    n_top = max(1, min(n_key or first.size // 10, first.size // 2, _MOST_TOP))
+    n_shared = int(np.count_nonzero((first <= n_top) & (second <= n_top)))
+    return {"n_top": n_top, "n_shared": n_shared, "n_by_chance": n_top**2 / first.size}

@@ -11,7 +11,7 @@ from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.design import Design
-from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance, columns_of, design_of
+from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance, design_of, shared_columns
 from elmscreen.preprocessing.preprocessor import Preprocessor, Scaling
 
 
@@ -38,7 +38,7 @@ class Study:
         self.sites = sorted(set(cohort.sites or [])) if design.site_correction != "none" else []
         """Those that are corrected for."""
         subjects = Subjects.of(cohort.y, cohort.people, cohort.sites, continuous=cohort.continuous)
-        self.columns = columns_of(cohort.covariates)
+        self.columns = shared_columns(cohort.covariates, subjects.person)
         self.nuisance = Nuisance(
             subjects.site if self.sites else np.full(len(subjects), UNSEEN),
             len(self.sites),
@@ -96,6 +96,12 @@ class Study:
             reference=reference,
             target=self.subjects[rows].target,
         )
+
+    def removed_design(self, preprocessor: Preprocessor, split: Split) -> Array | None:
+        """The covariates' terms that no longer go with the training rows' features."""
+        if self.design.reference_group is not None:
+            return None
+        return preprocessor.curves.expand(self.nuisance.design[split.train])
 
     def prepare(self, X: Array, split: Split, scaling: Scaling) -> tuple[Array, Array]:
         """The training and the test rows of ``X``, preprocessed as the training rows dictate."""

@@ -72,15 +72,41 @@ class StabilityIndex(TypedDict):
     interval: Interval
 
 
+class Halves(TypedDict):
+    """How many of their `n_top` features two separate halves of the people share."""
+
+    n_top: int
+    n_shared: int
+    n_by_chance: float
+
+
 class Stability(TypedDict):
     """Of the folds' selections, and the weights' expected correlation with another seed's."""
 
     folds: StabilityIndex | None
     rounds: float | None
+    halves: Halves | None
+
+
+class FindingCounts(TypedDict):
+    """How many of each kind are significant at 0.05; None where the cohort has none to test."""
+
+    n_permutations: int
+    n_subjects: int
+    n_fwer: int
+    n_fdr: int
+    n_pairs: int
+    n_components: int | None
+    n_networks: int | None
+    n_regions: int | None
+    component_threshold: float
 
 
 class Verdict(TypedDict):
+    """`beyond_confounds` is null where no possible confound is known."""
+
     above_chance: bool
+    beyond_confounds: bool | None
     headline: str
     details: list[str]
 
@@ -129,7 +155,10 @@ class MethodSummary(TypedDict, total=False):
 
 
 class Summary(Described, Compared, MethodSummary):
-    """A prediction has none of `preset` to `provenance`, and a screening none after those."""
+    """A prediction has none of `preset` to `provenance`, and a screening none after those.
+
+    `findings` is null in runs from before 0.3.0. `blend` has each member's share of the model.
+    """
 
     version: str
     method: str
@@ -139,7 +168,10 @@ class Summary(Described, Compared, MethodSummary):
     preset: NotRequired[str]
     seed: NotRequired[int]
     n_unlabelled: NotRequired[int]
+    n_screened: NotRequired[int]
     n_selected: NotRequired[int]
+    findings: NotRequired[FindingCounts | None]
+    blend: NotRequired[dict[str, float] | None]
     n_significant: NotRequired[int]
     n_rounds: NotRequired[int]
     n_permutations: NotRequired[int]

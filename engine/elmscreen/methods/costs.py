@@ -46,9 +46,33 @@ class Costs(Generic[S]):
     def tangent(self) -> float:
         return 2 + self.n_subjects * self.tangent_regions**3 * 2e-8 if self.tangent_regions else 0
 
+    def _ridge(self, width: int) -> float:
+        """Decomposing the Gram matrix of so many columns."""
+        n, order = self.n_subjects, min(self.n_subjects, width)
+        products = n * width * order * (1.5e-11 if n <= width else 1e-10)
+        return 0.002 + products + order**3 * 2e-10 + n * order * 1e-7
+
+    @property
+    def ridge(self) -> float:
+        return self._ridge(self.n_features) + self.n_subjects * self.n_features * 3e-8
+
+    @property
+    def headline(self) -> float:
+        if self.settings.model == "screened":
+            return self.fit
+        second = self._ridge(2000) if self.n_features <= 1000 else self.ridge
+        focus = min(self.n_features / 400, 1) * min(self.n_subjects, 700) * 5e-4
+        return 0.012 + self.ridge + second + focus
+
     @property
     def fold(self) -> float:
-        return 0.1 + 3 * self.fit + self.n_subjects * self.n_features * 6e-8
+        return 0.1 + self.headline + 3 * self.fit + 2 * self.ridge
+
+    @property
+    def findings(self) -> float:
+        n_draws, n = self.design.n_feature_permutations, self.n_subjects
+        pairs = min(n * self.n_features**2 / 2, 2e10) * 2e-11
+        return 0.05 + pairs + n_draws * (self.n_features * (2e-8 + n * 3e-11) + n * 1e-7)
 
     @property
     def beside_fold(self) -> float:
@@ -56,21 +80,29 @@ class Costs(Generic[S]):
         return 12 * self.fit + self.n_subjects * self.n_features * 2e-8
 
     @property
+    def permutes_screening(self) -> bool:
+        """A blend does not depend on the screening."""
+        return self.settings.model == "screened"
+
+    @property
     def permuted(self) -> float:
-        return self.screening + self.fit + self.tangent
+        return self.permutes_screening * self.screening + self.headline + self.tangent
+
+    @property
+    def n_screenings(self) -> int:
+        """Those of the splits, of two halves, and of permuted labels."""
+        return self.design.n_splits + 2 + self.permutes_screening * self.design.n_permuted
 
     @property
     def total(self) -> float:
         design = self.design
-        return (
-            design.n_screenings * self.permuted
-            + design.n_outer_folds * (self.fold + self.beside_fold)
-            + self.extras
-        )
+        screenings = (design.n_splits + 2) * self.screening + design.n_splits * self.tangent
+        folds = design.n_outer_folds * (self.fold + self.beside_fold) + self.headline
+        return screenings + folds + self.findings + design.n_permuted * self.permuted + self.extras
 
     @property
     def peak_bytes(self) -> int:
         """Of a process that computes one unit at a time."""
         n, width = self.n_subjects, self.settings.elm.n_hidden
         network = 24 * n * width + 40 * min(n, width) ** 2
-        return _PROCESS_BYTES + 40 * n * self.n_features + max(network, self.screening_bytes)
+        return _PROCESS_BYTES + 52 * n * self.n_features + max(network, self.screening_bytes)

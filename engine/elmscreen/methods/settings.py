@@ -1,6 +1,7 @@
 """The settings that every method has."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from elmscreen.data.limits import Limited, bounded
 from elmscreen.learners.elm.settings import ElmSettings
@@ -11,6 +12,8 @@ from elmscreen.preprocessing.preprocessor import Scaling
 class MethodSettings(Limited):
     """docs/methods.md explains each."""
 
+    model: Literal["blend", "screened"] = "blend"
+    """What gives the headline, and is saved: kernel ELMs, or the ELM on the screened features."""
     scaling: Scaling = "standard"
     n_hidden: int = bounded(2000, 1, 256_000)
     weight_spread: float | None = bounded(2.0, 1e-3, 1e3)

@@ -1,4 +1,4 @@
-"""A run's final network, with its preprocessing, and the ``model.npz`` file that holds it."""
+"""A run's final model, with its preprocessing, and the ``model.npz`` file that holds it."""
 
 import os
 import zipfile
@@ -8,19 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from elmscreen.arrays import Array, Arrays, json_array, json_value, unpack
+from elmscreen.arrays import Array, Arrays, json_array, json_value, prefixed, unpack
 from elmscreen.data.atlases import ATLASES
 from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.held_out import predicted
 from elmscreen.evaluation.study import Study
-from elmscreen.learners.elm.layer import HiddenLayer
-from elmscreen.learners.elm.network import Network
 from elmscreen.prediction.fingerprints import Fingerprints
+from elmscreen.prediction.predictors import Predictor, predictor_from
 from elmscreen.prediction.requirements import Requirements
 from elmscreen.preprocessing import tangent
 from elmscreen.preprocessing.curves import Curves
 from elmscreen.preprocessing.nuisance import UNSEEN, Column, Nuisance, design_of
-from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading.vocabulary import find_name, same_word
 
@@ -41,26 +39,22 @@ class Model:
     """The cohort options with which new subjects' files give the same features."""
     whitening: Array
     """The tangent space's reference; empty for other features."""
-    selected: Array
-    """Which of the needed features the network takes. The tangent space needs whole matrices."""
-    preprocessor: Preprocessor
-    network: Network
+    predictor: Predictor
     site_offsets: Array
     """Added to a score: one for each of ``sites``, then 0 for any other."""
     training: Fingerprints
 
     @classmethod
-    def of(
-        cls,
-        study: Study,
-        kept: Array,
-        whitening: Array,
-        fitted: Preprocessor,
-        network: Network,
-        site_offsets: Array,
-    ) -> Self:
-        cohort = study.cohort
-        inputs = np.union1d(np.arange(len(whitening) * (len(whitening) - 1) // 2), kept)
+    def of(cls, study: Study, inputs: Array, whitening: Array, predictor: Predictor) -> Self:
+        """``predictor`` was fitted on everyone, and is given the features ``inputs``.
+
+        A site of one person is forgotten, since its mean would be that person's values.
+        """
+        cohort, subjects = study.cohort, study.subjects
+        sizes = [
+            np.unique(subjects.person[subjects.site == n]).size for n in range(len(study.sites))
+        ]
+        lone = np.flatnonzero(np.array(sizes) == 1)
         reading = {name: cohort.options[name] for name in _READING if name in cohort.options}
         reading |= {n: c for n, c in cohort.columns.items() if n in ("label_column", "site_column")}
         if (atlas := find_name(cohort.options.get("atlas", ""), ATLASES)) is not None:
@@ -69,14 +63,12 @@ class Model:
             Requirements.of(cohort, inputs),
             study.classes,
             cohort.positive,
-            study.sites,
+            np.delete(study.sites, lone).tolist(),
             study.columns,
             reading | {"covariates": list(cohort.covariates)},
             whitening,
-            np.searchsorted(inputs, kept),
-            fitted,
-            network,
-            site_offsets,
+            predictor.without_sites(lone),
+            np.delete(study.site_offsets(study.everyone), lone),
             Fingerprints.of(cohort),
         )
 
@@ -107,20 +99,18 @@ class Model:
         sites = cohort.sites or [""] * len(cohort.subjects)
         return np.array([known.get(same_word(name), UNSEEN) for name in sites])
 
-    def inputs(self, cohort: Cohort) -> Array:
-        """What the network is given. Features and covariates are matched by name."""
+    def scores(self, cohort: Cohort) -> Array:
+        """(subjects, classes), the largest being the decision; or (subjects, 1) of values.
+
+        Features and covariates are matched by name.
+        """
         places, covariates = self.needs.match(cohort)
         X = cohort.X[:, places]
         if self.whitening.size:
             X = tangent.embed(X, self.whitening)
         design = design_of(covariates, self.columns, len(X))
         nuisance = Nuisance(self.site_numbers(cohort), len(self.sites), design)
-        return self.preprocessor.transform(X[:, self.selected], nuisance)
-
-    def scores(self, cohort: Cohort) -> Array:
-        """(subjects, classes), the largest being the decision; or (subjects, 1) of values."""
-        outputs = self.network.outputs(self.inputs(cohort))
-        outputs += self.site_offsets[self.site_numbers(cohort), None]
+        outputs = self.predictor.outputs(X, nuisance) + self.site_offsets[nuisance.site, None]
         return np.hstack([-outputs, outputs]) if len(self.classes) == 2 else outputs
 
     def predict(self, cohort: Cohort) -> list[Any]:
@@ -128,7 +118,7 @@ class Model:
         return predicted(self.scores(cohort), self.classes)["prediction"]
 
     def to_arrays(self) -> dict[str, Array]:
-        network, prints = self.network, dict(vars(self.training))
+        prints = dict(vars(self.training))
         names = {
             n: getattr(self, n) for n in ("classes", "positive", "sites", "columns", "reading")
         }
@@ -138,33 +128,17 @@ class Model:
                 names | {"needs": vars(self.needs), "probes": prints.pop("probes")}
             ),
             "whitening": self.whitening,
-            "selected": self.selected,
-            "beta": network.beta,
-            "direct": network.direct,
-            "output_offset": np.array(network.offset),
-            **{name: np.asarray(value) for name, value in vars(network.layer).items()},
             "site_offsets": self.site_offsets,
-            **self.preprocessor.to_arrays(),
+            **self.predictor.to_arrays(),
             **prints,
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         names = json_value(arrays["names"])
-        keys = (arrays[name].astype(np.uint32) for name in ("input_keys", "node_keys"))
-        coarse = bool(arrays["coarse"])
-        layer = HiddenLayer(
-            next(keys), next(keys), arrays["bias"], float(arrays["half_width"]), coarse
-        )
         prints = {
             name: arrays[name] for name in ("id_hashes", "probe_mean", "projection", "prints")
         }
-        # The compiled loops check no bounds.
-        shape = (arrays["selected"].size, layer.bias.size)
-        if (*layer.input_keys.shape, *layer.node_keys.shape) != shape or arrays[
-            "mean"
-        ].shape != shape[:1]:
-            raise ValueError("The arrays do not fit together.")
         return cls(
             Requirements(**names["needs"]),
             names["classes"],
@@ -173,9 +147,7 @@ class Model:
             [Column(*column) for column in names["columns"]],
             names["reading"],
             arrays["whitening"],
-            arrays["selected"],
-            Preprocessor.from_arrays(arrays),
-            Network(layer, arrays["beta"], arrays["direct"], float(arrays["output_offset"])),
+            predictor_from(arrays),
             arrays["site_offsets"],
             Fingerprints(probes=names["probes"], **prints),
         )
@@ -187,7 +159,7 @@ def _upgraded(arrays: dict[str, Array], version: int) -> dict[str, Array]:
         arrays["coarse"] = np.array(False)
     if version < 3:
         arrays["site_offsets"] = np.zeros(len(arrays["shift"]))
-        arrays |= {f"curve_{name}": array for name, array in vars(Curves()).items()}
+        arrays |= prefixed("curve_", vars(Curves()))
     return arrays
 
 

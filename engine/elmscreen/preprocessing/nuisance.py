@@ -25,6 +25,16 @@ def columns_of(covariates: Mapping[str, Sequence[Any]]) -> list[Column]:
     return columns
 
 
+def shared_columns(covariates: Mapping[str, Sequence[Any]], person: Array) -> list[Column]:
+    """Without the levels of one person, whose slopes would be that person's own values."""
+    return [
+        column
+        for column in columns_of(covariates)
+        if column.level is None
+        or np.ptp(person[[value == column.level for value in covariates[column.covariate]]])
+    ]
+
+
 def design_of(covariates: Mapping[str, Sequence[Any]], columns: Sequence[Column], n: int) -> Array:
     """(subjects, columns), with NaN where a value is missing or of a level that has no column."""
     design, known = np.empty((n, len(columns))), set(columns)

@@ -5,7 +5,7 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from elmscreen.arrays import Array, Arrays
+from elmscreen.arrays import Array, Arrays, prefixed
 from elmscreen.preprocessing import combat
 from elmscreen.preprocessing.curves import Curves
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
@@ -121,13 +121,13 @@ class Preprocessor:
         fitted = cls(mean, slopes, shift, stretch, np.ones_like(mean), mean, design_mean, curves)
         if scaling == "none":
             return fitted
-        values = fitted._without_sites(residuals, nuisance)
+        values = fitted._site_corrected(residuals, nuisance)
         spread = values.std(axis=0) if scaling == "standard" else np.ptp(values, axis=0)
         spread[spread <= _CONSTANT * np.fmax.reduce(np.abs(X), axis=0, initial=0)] = np.inf
         low = np.zeros_like(mean) if scaling == "standard" else values.min(axis=0)
         return replace(fitted, gain=1 / spread, offset=-low / spread)
 
-    def _without_sites(self, residuals: Array, nuisance: Nuisance) -> Array:
+    def _site_corrected(self, residuals: Array, nuisance: Nuisance) -> Array:
         for site in np.unique(nuisance.site[nuisance.site != UNSEEN]):
             rows = nuisance.site == site
             residuals[rows] = (residuals[rows] - self.shift[site]) * self.stretch[site]
@@ -140,7 +140,7 @@ class Preprocessor:
         values = X - self.mean
         if self.slopes.size:
             values -= _centred(self.curves.expand(nuisance.design), self.design_mean) @ self.slopes
-        values = self._without_sites(values, nuisance)
+        values = self._site_corrected(values, nuisance)
         values *= self.gain
         values += self.offset
         return values.astype(np.float32, order="C")
@@ -154,10 +154,16 @@ class Preprocessor:
         }
         return replace(self, **kept | {name: kept[name] * gains for name in ("gain", "offset")})
 
+    def without_sites(self, sites: Array) -> Self:
+        """As if it had never seen these sites."""
+        return replace(
+            self, shift=np.delete(self.shift, sites, 0), stretch=np.delete(self.stretch, sites, 0)
+        )
+
     def to_arrays(self) -> dict[str, Array]:
         arrays = dict(vars(self))
         curves = vars(arrays.pop("curves"))
-        return arrays | {f"curve_{name}": array for name, array in curves.items()}
+        return arrays | prefixed("curve_", curves)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:

@@ -16,8 +16,8 @@ from elmscreen.running import provenance
 from elmscreen.running.result import PREDICTION, Result, feature_ends
 
 _SHARED_TABLES = (
-    *("features", "regions", "predictions", "confusion", "sites", "roc", "convergence"),
-    "permutations",
+    *("features", "regions", "components", "networks", "pairs"),
+    *("predictions", "confusion", "sites", "roc", "convergence", "permutations"),
 )
 _SHEET_ROWS = 2**20 - 1
 

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from elmscreen.data.tables import rows_of
-from elmscreen.evaluation.verdict import BASELINE_TITLES
+from elmscreen.evaluation.verdict import BASELINE_TITLES, predicts
 from elmscreen.methods.registry import METHODS
 from elmscreen.problems import counted
 from elmscreen.reporting.figures.accuracy import METRICS, MODELS
@@ -64,6 +64,7 @@ _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _environment.globals |= {"BASELINES": BASELINE_TITLES, "METRICS": METRICS, "MODELS": MODELS}
 _environment.globals |= {"METHODS": METHODS, "IMPORT_MAP": IMPORT_MAP}
 _environment.tests["prefixed"] = str.startswith
+_environment.tests["predicting"] = predicts
 _environment.filters |= {
     "percent": _percent,
     "points": _points,

@@ -16,7 +16,7 @@ from elmscreen.reporting.figures.style import Figure
 from elmscreen.reporting.rendering import STATIC, plotly_js, render
 from elmscreen.running.result import PREDICTION, Result
 
-_SHOWN_IN_NOTEBOOKS = 10
+_NAMED, _IN_NOTEBOOKS = 3, 10
 _SCRIPTS = ("api", "save", "plots", "tables", "views", "explorer")
 
 
@@ -47,6 +47,15 @@ def _accuracy_plots(summary: Summary, tables: Mapping[str, Table]) -> dict[str, 
     return plots
 
 
+def _leading(result: Result, most: int) -> Table:
+    """The best-ranked key features or, with none, the best-ranked."""
+    features = result.tables["features"]
+    best = np.argsort(features["rank"])
+    if result.summary["n_selected"]:
+        best = best[np.array(features["selected"])[best]]
+    return {name: [column[row] for row in best[:most]] for name, column in features.items()}
+
+
 def result_view(result: Result, *, subjects: bool = False) -> dict[str, Any]:
     """Without ``subjects``, nothing in it names or describes a single subject."""
     summary, tables, plots = result.summary, result.tables, {}
@@ -61,10 +70,7 @@ def result_view(result: Result, *, subjects: bool = False) -> dict[str, Any]:
     if summary["method"] != PREDICTION:
         figures, view["explorer"] = explorer(result)
         plots |= figures | _accuracy_plots(summary, tables)
-        features, n_named = tables["features"], min(3, summary["n_selected"])
-        view["leading"] = [
-            features["feature"][features["rank"].index(n + 1)] for n in range(n_named)
-        ]
+        view["leading"] = _leading(result, _NAMED)["feature"]
         view["n_masks"] = min(summary["n_rounds"], MOST_MASKS)
     return view | {"plots": plots}
 
@@ -86,7 +92,4 @@ def standalone_report(name: str, result: Result, *, subjects: bool = False) -> b
 
 
 def notebook_view(result: Result) -> str:
-    features = result.tables["features"]
-    best = np.argsort(features["rank"])[:_SHOWN_IN_NOTEBOOKS]
-    leading = {name: [column[row] for row in best] for name, column in features.items()}
-    return render("notebook.html", summary=result.summary, leading=leading)
+    return render("notebook.html", summary=result.summary, leading=_leading(result, _IN_NOTEBOOKS))

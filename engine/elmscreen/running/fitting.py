@@ -1,17 +1,22 @@
-"""What is fitted on a screening's features: the models of each fold, and the one that is saved."""
+"""The models of each fold, and the one that is saved."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from elmscreen.arrays import Array, Payload, pack
-from elmscreen.compute.units import Results
-from elmscreen.evaluation import baselines
+from elmscreen.compute.reproducibility import Purpose, stream
+from elmscreen.compute.units import OnProgress, Results
+from elmscreen.evaluation import confounds, reference_models
 from elmscreen.evaluation.features import effect_sizes
 from elmscreen.evaluation.samples import Sample
+from elmscreen.evaluation.study import Split, Study
 from elmscreen.methods.units import MethodUnits
 from elmscreen.prediction.model import Model
+from elmscreen.prediction.predictors import Predictor, ScreenedElm
+from elmscreen.running.blending import Blender
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class FoldScores(Payload):
     """The unit ``fold/S``: (test rows, classes) of the headline and of each baseline."""
 
     headline: Array
+    probabilities: Array | None
     others: dict[str, Array]
 
 
@@ -28,44 +34,77 @@ class FinalModel(Payload):
 
     npz: Array
     effects: dict[str, Array]
+    shares: dict[str, float] | None
+    """Of the blend's members."""
     ridge_chosen_by: str | None
+    """Of the ELM on the screened features."""
     curved: list[str]
     """The covariates that needed curved terms."""
 
 
-def fit_fold(units: MethodUnits[Any, Any], results: Results, s: int) -> FoldScores:
+def _reference_scores(study: Study, X: Array, split: Split, s: int) -> dict[str, Array]:
+    """What a reader would have tried on all features."""
+    preprocessor = study.preprocessor(X, split.train, "standard")
+    train = preprocessor.transform(X[split.train], study.nuisance[split.train])
+    test = preprocessor.transform(X[split.test], study.nuisance[split.test])
+    subjects, rng = study.training(split), stream(study.seed, Purpose.BASELINES, s)
+    removed = study.removed_design(preprocessor, split)
+    scores = {
+        "ridge_all_features": reference_models.tuned_ridge(train, test, subjects, rng, removed),
+        "svm_all_features": reference_models.linear_svm(train, test, subjects, rng),
+    }
+    if (ends := study.cohort.feature_regions) is not None and (edges := ends[:, 1] >= 0).any():
+        scores["cpm"] = reference_models.cpm(train[:, edges], test[:, edges], subjects)
+    return {name: values + study.test_offsets(split) for name, values in scores.items()}
+
+
+def fit_fold(
+    units: MethodUnits[Any, Any],
+    blender: Blender,
+    results: Results,
+    s: int,
+    on_progress: OnProgress,
+) -> FoldScores:
     study, elm, split = units.study, units.final_elm, units.samples.splits[s]
     X, selection = units.samples.features(results, s), units.selection(results, s)
     sample = Sample.of(study, X, split, s, units.settings.scaling)
     train, test = selection.inputs(sample.train), selection.inputs(sample.test)
-    standardised = sample.train, sample.test
-    if units.settings.scaling != "standard":
-        standardised = study.prepare(X, split, "standard")
+    screened = elm.scores(sample, selection)
     others = {
         "elm_all_features": elm.scores(sample, selection, np.ones(X.shape[1], bool)),
-        **baselines.linear_baselines(study, split, *standardised),
-        **baselines.with_covariates(study, split, train, test, elm.settings, elm.rng(s)),
+        **_reference_scores(study, X, split, s),
+        **confounds.confound_baselines(study, split),
+        **confounds.with_confounds(study, split, train, test, elm.settings, elm.rng(s)),
     }
-    return FoldScores(elm.scores(sample, selection), others)
+    if units.settings.model == "screened":
+        return FoldScores(screened, None, others)
+    fit = blender.fit(study, X, split, s, partial(on_progress, 0.5))
+    probabilities = fit.predictor.probabilities(fit.scores)
+    return FoldScores(fit.scores, probabilities, {"elm_screened": screened} | others)
 
 
-def fit_final_model(units: MethodUnits[Any, Any], results: Results) -> FinalModel:
+def fit_final_model(
+    units: MethodUnits[Any, Any], blender: Blender, results: Results, on_progress: OnProgress
+) -> FinalModel:
     study, selection = units.study, units.selection(results, 0)
     X, whitening = units.samples.features(results, 0), units.samples.whitening(results, 0)
+    whitening = np.empty((0, 0)) if whitening is None else whitening
     preprocessor = study.preprocessor(X, study.everyone.train, units.settings.scaling)
-    X, kept = preprocessor.transform(X, study.nuisance), np.flatnonzero(selection.selected)
-    network = units.final_elm.fit(selection.inputs(X), study.training(study.everyone), 0)
-    model = Model.of(
-        study,
-        kept,
-        np.empty((0, 0)) if whitening is None else whitening,
-        preprocessor.keep(kept, selection.gains_of(kept)),
-        network,
-        study.site_offsets(study.everyone),
-    )
+    prepared, kept = preprocessor.transform(X, study.nuisance), np.flatnonzero(selection.selected)
+    network = units.final_elm.fit(selection.inputs(prepared), study.training(study.everyone), 0)
+    predictor: Predictor
+    if units.settings.model == "blend":
+        predictor = blender.fit(study, X, study.everyone, 0, partial(on_progress, 0.5)).predictor
+        inputs, shares = np.arange(X.shape[1]), predictor.blend.shares
+    else:
+        n_edges = len(whitening) * (len(whitening) - 1) // 2
+        inputs, shares = np.union1d(np.arange(n_edges), kept), None
+        scaled = preprocessor.keep(kept, selection.gains_of(kept))
+        predictor = ScreenedElm(np.searchsorted(inputs, kept), scaled, network)
     return FinalModel(
-        np.frombuffer(pack(model.to_arrays()), np.uint8),
-        effect_sizes(X, study),
+        np.frombuffer(pack(Model.of(study, inputs, whitening, predictor).to_arrays()), np.uint8),
+        effect_sizes(prepared, study),
+        shares,
         network.ridge_chosen_by,
         [study.columns[column].covariate for column in np.unique(preprocessor.curves.terms[:, 0])],
     )

@@ -3,27 +3,39 @@
 from typing import Any
 
 from elmscreen.compute.units import Results
-from elmscreen.evaluation.summary import Methods, Summary
+from elmscreen.evaluation.summary import FindingCounts, Methods, Summary
 from elmscreen.learners.elm.settings import ElmSettings
 from elmscreen.methods.units import MethodUnits
 from elmscreen.problems import counted
 from elmscreen.prose import Prose
+from elmscreen.rounding import percent
 from elmscreen.running import references
 from elmscreen.running.fitting import FinalModel
 
 _SCALINGS = {"standard": "standardised", "range": "scaled to [0, 1]", "none": "left unscaled"}
+_MEMBERS = {
+    "linear": "linear on all features",
+    "geometric": "linear on the matrices' logarithms",
+    "non_linear": "non-linear on all features",
+    "focused_linear": "linear on focused features",
+    "focused_non_linear": "non-linear on focused features",
+}
 
 
 def methods_text(
-    summary: Summary, units: MethodUnits[Any, Any], results: Results, model: FinalModel
+    summary: Summary,
+    counts: FindingCounts,
+    units: MethodUnits[Any, Any],
+    results: Results,
+    model: FinalModel,
 ) -> Methods:
     prose = Prose()
     describe_data(prose, summary)
     describe_corrections(prose, summary, model.curved)
     units.describe(results, prose)
-    _describe_model(prose, units.settings.elm, model)
+    _describe_tests(prose, summary, counts)
+    _describe_models(prose, summary, units.settings.elm, model)
     describe_validation(prose, summary)
-    _describe_tests(prose, summary)
     return {"text": prose.text, "references": prose.references}
 
 
@@ -76,16 +88,32 @@ def _site_sentence(prose: Prose, summary: Summary) -> str:
     return f"Sites {how}, as estimated on the training people."
 
 
-def _describe_model(prose: Prose, elm: ElmSettings, model: FinalModel) -> None:
+def _describe_models(prose: Prose, summary: Summary, elm: ElmSettings, model: FinalModel) -> None:
     name, reference = "an extreme learning machine", references.ELM
     if elm.direct_links:
         name, reference = "a random vector functional-link network", references.RVFL
     ridge = f"a ridge of {elm.ridge:g}" if elm.ridge else "no ridge"
     if model.ridge_chosen_by:
         ridge = f"a ridge chosen by {model.ridge_chosen_by}"
+    screened = (
+        f"{name} ({prose.cite(reference)}) on the screened features, with {elm.n_hidden:,} hidden "
+        f"nodes and {ridge}"
+    )
+    if model.shares is None:
+        prose.say(f"The final model was {screened}.")
+    else:
+        members = ", ".join(f"{_MEMBERS[m]} {percent(share)}" for m, share in model.shares.items())
+        prose.say(
+            "The final model was a blend of kernel extreme learning machines "
+            f"({prose.cite(references.KERNEL_ELM)}), weighted by validation within the training "
+            f"people; fitted on everyone, its shares were: {members}. Beside it stood {screened}."
+        )
+    cpm = ""
+    if "cpm" in summary["baselines"]:
+        cpm = f", and connectome-based predictive modelling ({prose.cite(references.CPM)})"
     prose.say(
-        f"The final model was {name} ({prose.cite(reference)}) with {elm.n_hidden:,} hidden nodes "
-        f"and {ridge}."
+        "The baselines on all features were ridge regression and a linear support vector machine, "
+        f"each tuned within the training people{cpm}."
     )
 
 
@@ -100,6 +128,12 @@ def describe_validation(prose: Prose, summary: Summary) -> None:
         f"We report {metric} with a 95% interval, from {split} cross-validation{repeats}, in which "
         "preprocessing, screening and model fitting were all redone on the training people alone."
     )
+    if n := summary["n_permutations"]:
+        within = ", within sites" if len(summary["sites"]) > 1 else ""
+        prose.say(
+            f"Every step behind that figure was repeated on {counted(n, 'permutation')} of the "
+            f"labels{within}."
+        )
     prose.say(
         f"Models were compared by the corrected resampled t-test ({prose.cite(references.PAIRED)})."
     )
@@ -108,14 +142,26 @@ def describe_validation(prose: Prose, summary: Summary) -> None:
         prose.say(f"The folds' selections were compared by a stability index ({cited}).")
 
 
-def _describe_tests(prose: Prose, summary: Summary) -> None:
-    if not (n := summary["n_permutations"]):
-        prose.say("The ranking of the features was not tested for significance.")
-        return
-    within = ", within sites" if len(summary["sites"]) > 1 else ""
+def _describe_tests(prose: Prose, summary: Summary, counts: FindingCounts) -> None:
+    terms = ["the label", *["site"] * (len(summary["sites"]) > 1), *summary["covariates"]]
+    statistic = "F" if len(summary["classes"]) > 2 else "t"
     prose.say(
-        f"The whole procedure was repeated on {counted(n, 'permutation')} of the labels{within}, "
-        "to test the held-out figure and the features, with family-wise "
-        f"({prose.cite(references.FWER)}) and false discovery rate ({prose.cite(references.FDR)}) "
-        "correction."
+        f"Each feature was tested by its {statistic} in a linear model of {', '.join(terms)}, in "
+        f"{counted(counts['n_subjects'], 'subject')}, against {counts['n_permutations']:,} "
+        f"permutations and as many sign flips of the residuals ({prose.cite(references.GLM)}), "
+        f"with family-wise ({prose.cite(references.FWER)}) and false discovery rate "
+        f"({prose.cite(references.FDR)}) correction."
     )
+    prose.say(
+        "Pairs that matter only jointly were tested within the same family-wise error of 5%. A key "
+        "feature is one that the screening kept and one of these tests confirmed."
+    )
+    if counts["n_components"] is not None:
+        prose.say(
+            f"Connected components of edges beyond {statistic} = "
+            f"{counts['component_threshold']:.3g} were tested by the network-based statistic "
+            f"({prose.cite(references.NBS)})."
+        )
+    kinds = {"networks or lobes": counts["n_networks"], "regions": counts["n_regions"]}
+    if tested := [kind for kind, n in kinds.items() if n is not None]:
+        prose.say(f"The mean features of {' and of '.join(tested)} were tested likewise.")

@@ -1,37 +1,32 @@
-"""Repeating the whole procedure on permuted labels.
+"""Repeating every step behind the held-out figure on permuted labels.
 
-The unit ``permuted/A/B`` does jobs A to B - 1, counting through the splits of each permutation.
+The unit ``permuted/A/B`` does jobs A to B - 1, counting through the folds of each permutation.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from elmscreen.arrays import Array, Arrays, Payload
+from elmscreen.arrays import Array, Payload
 from elmscreen.compute.units import OnProgress, Results, Unit, batches, part_of
-from elmscreen.evaluation import significance
 from elmscreen.evaluation.samples import Sample, TangentSpace
 from elmscreen.methods.units import MethodUnits
 from elmscreen.preprocessing import tangent
+from elmscreen.running.blending import Blender
 
 
 @dataclass(frozen=True)
 class Batch(Payload):
-    parts: dict[str, Array]
-
-
-@dataclass(frozen=True)
-class Null:
-    """Each permutation's held-out figure, and the digest of its evidence."""
-
-    figures: Array
-    digests: list[Arrays]
+    parts: Array
+    """Each job's part of its permutation's held-out figure."""
 
 
 class Permutations:
-    def __init__(self, units: MethodUnits[Any, Any]) -> None:
+    def __init__(self, units: MethodUnits[Any, Any], blender: Blender) -> None:
+        self._blender = blender
         self._units = units
         self._design = units.study.design
 
@@ -47,34 +42,29 @@ class Permutations:
         return [Unit(f"permuted/{a}/{b}", (b - a) * cost) for a, b in batches(wanted, cost)]
 
     def compute(self, jobs: range, on_progress: OnProgress) -> Batch:
-        """For a fold, its part of the held-out figure; for split 0, a digest of the evidence."""
-        units, parts = self._units, dict[str, Array]()
-        for index, job in enumerate(jobs):
-            number, s = divmod(job, self._design.n_splits)
-            study = units.study.permuted(number)
-            split, X = study.folds[s - 1] if s else units.reported_split(study), study.cohort.X
-            if study.cohort.tangent_regions:
-                X = tangent.embed(X, TangentSpace.fit(study, split).whitening)
-            sample = Sample.of(study, X, split, s, units.settings.scaling)
-            selection = units.screen(sample, part_of(on_progress, index, len(jobs)))
-            if s:
-                scores = units.final_elm.scores(sample, selection)
-                correctness = study.subjects.correctness(scores, split.test)
-                arrays = {"part": np.array(correctness @ study.subjects.share[split.test])}
-            else:
-                arrays = significance.digest(selection.evidence, study.cohort)
-            parts |= {f"{name}.{job}": value for name, value in arrays.items()}
-        return Batch(parts)
+        parts = (self._part(job, part_of(on_progress, n, len(jobs))) for n, job in enumerate(jobs))
+        return Batch(np.fromiter(parts, float))
 
-    def null(self, results: Results) -> Null | None:
-        """None until all are done."""
-        if self.units_left(results) or not self._design.n_permutations:
-            return None
-        parts: dict[str, Array] = {}
-        for key, _ in self._done(results):
-            parts |= Batch.from_arrays(results[key]).parts
-        jobs = np.arange(self._design.n_permuted).reshape(-1, self._design.n_splits)
-        figures = [sum(parts[f"part.{job}"] for job in row[1:]) for row in jobs]
-        names = ("strongest", "mean", "regions")
-        digests: list[Arrays] = [{n: parts[f"{n}.{row[0]}"] for n in names} for row in jobs]
-        return Null(np.array(figures) / self._design.n_repeats, digests)
+    def _part(self, job: int, on_progress: OnProgress) -> float:
+        units, (number, fold) = self._units, divmod(job, self._design.n_outer_folds)
+        study, s = units.study.permuted(number), fold + 1
+        split, X = study.folds[fold], study.cohort.X
+        if study.cohort.tangent_regions:
+            X = tangent.embed(X, TangentSpace.fit(study, split).whitening)
+        if units.costs.permutes_screening:
+            sample = Sample.of(study, X, split, s, units.settings.scaling)
+            scores = units.final_elm.scores(sample, units.screen(sample, on_progress))
+        else:
+            scores = self._blender.fit(study, X, split, s, partial(on_progress, 0)).scores
+        correctness = study.subjects.correctness(scores, split.test)
+        return float(correctness @ study.subjects.share[split.test])
+
+    def null(self, results: Results) -> Array:
+        """Each permutation's held-out figure; none until all are done."""
+        if self.units_left(results):
+            return np.empty(0)
+        parts = np.empty(self._design.n_permuted)
+        for key, jobs in self._done(results):
+            parts[jobs] = Batch.from_arrays(results[key]).parts
+        sums: Array = parts.reshape(-1, self._design.n_outer_folds).sum(axis=1)
+        return sums / self._design.n_repeats

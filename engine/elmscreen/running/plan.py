@@ -1,6 +1,7 @@
 """The plan of a screening run: which units come when, and who computes each.
 
-Besides the method's own, the keys are ``tangent/S``, ``fold/S``, ``model`` and ``permuted/A/B``.
+Besides the method's own, the keys are ``tangent/S``, ``findings``, ``half/H``, ``fold/S``,
+``model`` and ``permuted/A/B``.
 """
 
 from dataclasses import replace
@@ -11,10 +12,13 @@ import numpy as np
 from elmscreen.arrays import Arrays, Payload
 from elmscreen.compute.units import OnProgress, Results, Stage, Unit
 from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.findings import findings_of
 from elmscreen.evaluation.samples import TangentSpace
 from elmscreen.methods.units import MethodUnits
+from elmscreen.running.blending import Blender
 from elmscreen.running.execution import WeightsSoFar
 from elmscreen.running.fitting import fit_final_model, fit_fold
+from elmscreen.running.halves import half_keys, screen_half
 from elmscreen.running.permutations import Permutations
 from elmscreen.running.reduction import reduce_units
 from elmscreen.running.result import Result
@@ -30,7 +34,8 @@ class ScreeningPlan:
         self._cohort = cohort
         self._method = method
         self._gpu_units = gpu_units
-        self._permutations = Permutations(units)
+        self.blender = Blender(units.study.cohort)
+        self._permutations = Permutations(units, self.blender)
 
     def next_stage(self, results: Results) -> Stage:
         method, costs, samples = self.units, self.units.costs, self.units.samples
@@ -42,7 +47,9 @@ class ScreeningPlan:
             "Screening": screenings.units,
             "Testing on held-out subjects": [
                 *method.units_beside_folds(),
-                Unit("model", costs.fold / 3),
+                *(Unit(key, costs.screening) for key in half_keys(method.study)),
+                Unit("findings", costs.findings),
+                Unit("model", costs.headline + costs.fit),
                 *(Unit(f"fold/{s}", costs.fold) for s in samples.fold_numbers),
             ],
             "Comparing and permuting": [
@@ -63,6 +70,9 @@ class ScreeningPlan:
         return replace(unit, device=device) if unit.key.startswith(self._gpu_units) else unit
 
     def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays:
+        if key == "findings":
+            X = self.units.samples.features(results, 0)
+            return findings_of(self.units.study, X, on_progress).to_arrays()
         return self._payload(key, results, on_progress).to_arrays()
 
     def _payload(self, key: str, results: Results, on_progress: OnProgress) -> Payload:
@@ -71,9 +81,11 @@ class ScreeningPlan:
             case ["tangent", s]:
                 return TangentSpace.fit(units.study, units.samples.splits[int(s)])
             case ["fold", s]:
-                return fit_fold(units, results, int(s))
+                return fit_fold(units, self.blender, results, int(s), on_progress)
+            case ["half", half]:
+                return screen_half(units, results, int(half), on_progress)
             case ["model"]:
-                return fit_final_model(units, results)
+                return fit_final_model(units, self.blender, results, on_progress)
             case ["permuted", first, end]:
                 return self._permutations.compute(range(int(first), int(end)), on_progress)
         return units.compute(key, results, on_progress)

@@ -28,3 +28,19 @@ STABILITY = (
     "Nogueira et al. (2018). On the stability of feature selection algorithms. "
     "Journal of Machine Learning Research 18(174):1-54."
 )
+KERNEL_ELM = (
+    "Huang et al. (2012). Extreme learning machine for regression and multiclass classification. "
+    "IEEE Transactions on Systems, Man, and Cybernetics B 42:513-529."
+)
+CPM = (
+    "Shen et al. (2017). Using connectome-based predictive modeling to predict individual behavior "
+    "from brain connectivity. Nature Protocols 12:506-518."
+)
+GLM = (
+    "Winkler et al. (2014). Permutation inference for the general linear model. "
+    "NeuroImage 92:381-397."
+)
+NBS = (
+    "Zalesky et al. (2010). Network-based statistic: identifying differences in brain networks. "
+    "NeuroImage 53:1197-1207."
+)

@@ -83,8 +83,9 @@ class RunSpec:
             return False
         if key.startswith("permuted/") and int(key.rpartition("/")[2]) > self.design.n_permuted:
             return False
+        unaffected = ["n_permutations", *["n_feature_permutations"] * (key != "findings")]
         return all(
-            name == "n_permutations" or METHODS[self.method].outlasts(key, name, value)
+            name in unaffected or METHODS[self.method].outlasts(key, name, value)
             for name, value in self.settings.items()
             if earlier.settings[name] != value
         )
@@ -121,9 +122,10 @@ def specify_run(
         raise InputError(*problems)
     device = resolve_device(design.device, lambda: bool(METHODS[method].gpu_units) and has_gpu())
     design = replace(_fitted_to(description, design), device=device)
-    if problems := _size(description, settings, design):
+    spec = RunSpec(method, preset, seed, asdict(settings) | asdict(design))
+    if problems := _size(spec.costs(description)):
         raise InputError(*problems)
-    return RunSpec(method, preset, seed, asdict(settings) | asdict(design))
+    return spec
 
 
 @cache
@@ -220,16 +222,14 @@ def _too_few(description: Mapping[str, Any], n_folds: int) -> list[Problem]:
     return problems
 
 
-def _size(
-    description: Mapping[str, Any], settings: MethodSettings, design: Design
-) -> list[Problem]:
-    problems = []
-    rounds = design.n_screenings * settings.most_rounds
+def _size(costs: Costs[Any]) -> list[Problem]:
+    problems, settings = [], costs.settings
+    rounds = costs.n_screenings * settings.most_rounds + costs.design.n_permuted
     if rounds > MOST_ROUNDS_IN_ALL:
         cause = f"The run would take {rounds:,} rounds; the limit is {MOST_ROUNDS_IN_ALL:,}."
         fix = "Lower n_rounds, n_folds, n_repeats or n_permutations."
         problems.append(Problem(cause, fix, option="n_rounds"))
-    if (cells := description["n_subjects"] * settings.elm.n_hidden) > MOST_ACTIVATIONS:
+    if (cells := costs.n_subjects * settings.elm.n_hidden) > MOST_ACTIVATIONS:
         cause = f"Subjects x hidden nodes is {cells:,}; the limit is {MOST_ACTIVATIONS:,}."
         problems.append(Problem(cause, "Lower n_hidden.", option="n_hidden"))
     return problems

@@ -7,6 +7,7 @@ changes a result's shape, extends these and calls them from a migration.
 from dataclasses import asdict
 from typing import Any
 
+from elmscreen.data.tables import Table
 from elmscreen.evaluation.summary import Methods, Summary
 from elmscreen.methods.kfs.sentences import KFS_ELM
 from elmscreen.methods.registry import METHODS
@@ -26,9 +27,19 @@ def upgraded_settings(method: str, preset: str, settings: dict[str, Any]) -> dic
 
 
 def upgraded_summary(summary: Summary) -> Summary:
+    """Its figures stay as they were. What it did not do is null."""
+    summary["verdict"].setdefault("beyond_confounds", None)
     if summary["method"] != PREDICTION and "methods" not in summary:
+        summary["settings"] |= {"model": "screened"}
+        summary["stability"]["halves"] = None
+        summary |= {"n_screened": summary["n_selected"], "findings": None, "blend": None}
         summary["methods"] = _methods_before_0_3(summary)
     return summary
+
+
+def upgraded_features(table: Table) -> Table:
+    """Before 0.3.0, ``selected`` meant no more than ``screened``."""
+    return table | {"screened": table.get("screened", table["selected"])}
 
 
 def _methods_before_0_3(summary: Summary) -> Methods:
@@ -43,8 +54,6 @@ def _methods_before_0_3(summary: Summary) -> Methods:
         "model was a network with random hidden nodes on those."
     )
     methods_text.describe_validation(prose, summary)
-    if n := summary["n_permutations"]:
-        prose.say(f"The whole procedure was repeated on {counted(n, 'permutation')} of the labels.")
-    else:
+    if not summary["n_permutations"]:
         prose.say("The ranking of the features was not tested for significance.")
     return {"text": prose.text, "references": prose.references}

@@ -110,7 +110,10 @@ def predict(
                 _warning(cause, f"They are left out of the validation.{fix}", items=names)
             )
 
-    table = {"subject": cohort.subjects, **predicted(scores, model.classes)}
+    table = {
+        "subject": cohort.subjects,
+        **predicted(scores, model.classes, model.predictor.probabilities(scores)),
+    }
     table |= _label_columns(model, cohort, targets)
     tables = {"predictions": table | {"in_training": (same_data | same_id).tolist()}}
     rows = np.flatnonzero(~(np.isnan(targets) | same_data | same_id))
@@ -125,7 +128,12 @@ def predict(
         "n_validated": rows.size,
         "held_out": None,
         "problems": [asdict(problem) for problem in problems],
-        "verdict": {"above_chance": False, "headline": words, "details": [why]},
+        "verdict": {
+            "above_chance": False,
+            "beyond_confounds": None,
+            "headline": words,
+            "details": [why],
+        },
     }
     if np.unique(targets[rows]).size > 1:
         sites = cohort.take(rows.tolist()).sites

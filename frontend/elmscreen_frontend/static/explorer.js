@@ -11,6 +11,8 @@ function explore(root) {
   const unpack = ([kind, base64]) => new globalThis[`${kind}Array`](bytesOf(base64).buffer);
   const columns = Object.fromEntries(Object.entries(data.columns).map(([name, packed]) => [name, unpack(packed)]));
   const masks = unpack(data.masks);
+  const sets = Object.fromEntries(Object.entries(data.sets).map(([name, packed]) => [name, [...unpack(packed)]]));
+  const keys = new Set(sets.key);
   const { index, weight, a, b } = columns;
   const all = [...index.keys()];
   const state = new URLSearchParams(location.search);
@@ -21,16 +23,17 @@ function explore(root) {
     ...data,
     ...columns,
     all,
-    nameOf: (own) => data.names[index[own]] ?? `${data.regions[a[own]].region} – ${data.regions[b[own]].region}`,
-    measureOf: (own) => data.measures[index[own]],
-    weightOf: (own) => (scene.round ? 1 : weight[own]),
-    sideOf: (own) => Number(data.signed && columns.effect_size[own] < 0),
+    nameOf: (place) => data.names[index[place]] ?? `${data.regions[a[place]].region} – ${data.regions[b[place]].region}`,
+    measureOf: (place) => data.measures[index[place]],
+    weightOf: (place) => (scene.round ? 1 : weight[place]),
+    sideOf: (place) => Number(data.signed && columns.effect_size[place] < 0),
   };
 
-  function featureCell(own, key) {
-    if (key === "rank") return own + 1;
-    if (key === "name") return scene.nameOf(own);
-    return key === "direction" ? data.directions[columns.direction[own]] : columns[key]?.[own];
+  function featureCell(place, key) {
+    if (key === "rank") return place + 1;
+    if (key === "name") return scene.nameOf(place);
+    if (key === "key") return keys.has(place) ? "yes" : "";
+    return key === "direction" ? data.directions[columns.direction[place]] : columns[key]?.[place];
   }
 
   const regionSizes = data.regions.map(() => 0);
@@ -39,9 +42,9 @@ function explore(root) {
   // A region's weight is the mean over all its features, of which those not shown count as 0.
   function regionSums() {
     const sums = data.regions.map((region) => ({ ...region, name: region.region, count: 0, weight: 0 }));
-    for (const own of scene.shown) {
-      for (const sum of [sums[a[own]], sums[b[own]]]) {
-        if (sum) [sum.count, sum.weight] = [sum.count + 1, sum.weight + scene.weightOf(own)];
+    for (const place of scene.shown) {
+      for (const sum of [sums[a[place]], sums[b[place]]]) {
+        if (sum) [sum.count, sum.weight] = [sum.count + 1, sum.weight + scene.weightOf(place)];
       }
     }
     for (const sum of sums) sum.weight = short(sum.weight / (regionSizes[sum.index] || 1));
@@ -64,22 +67,24 @@ function explore(root) {
   const sortOf = (name) => state.get(`sort_${name}`) ?? "";
   function showTables() {
     const how = (name, pick) => ({ sort: sortOf(name), query: state.get("q") ?? "", choose: (item) => choose(pick(item)) });
-    fillTable(lists.features, scene.shown, featureCell, how("features", (own) => own));
+    fillTable(lists.features, scene.shown, featureCell, how("features", (place) => place));
     if (lists.regions) fillTable(lists.regions, scene.regionSums, (row, key) => row[key], how("regions", (row) => `r${row.index}`));
   }
 
+  const chosenSet = () => (Object.hasOwn(sets, state.get("show")) ? state.get("show") : keys.size ? "key" : "top");
+
   function showControls(least) {
-    const count = (kind) => `${scene.shown.length.toLocaleString("en")} ${kind}${scene.shown.length === 1 ? "" : "s"}`;
-    root.querySelector("output").textContent = scene.round
-      ? `Round ${scene.round} kept ${count("feature")}`
-      : least === null
-        ? count("key feature")
-        : `${least} or more: ${count("feature")}`;
-    control("min").value = least ?? weight[data.n_selected - 1];
+    const bySet = !scene.round && least === null;
+    const count = `${scene.shown.length.toLocaleString("en")} ${scene.shown.length === 1 ? "feature" : "features"}`;
+    control("show").value = bySet ? chosenSet() : "";
+    root.querySelector("output").textContent = bySet
+      ? `${count}: ${control("show").selectedOptions[0].dataset.says}`
+      : `${scene.round ? `Round ${scene.round} kept` : `${least} or more:`} ${count}, unconfirmed`;
+    control("min").value = least ?? weight[data.n_screened - 1];
     if (document.activeElement !== control("round")) control("round").value = scene.round || "";
     const rows = [...root.querySelectorAll("[data-min]")];
     const gap = (row) => (least === null ? Number(row.dataset.min !== "key") : row.dataset.min === "key" ? Infinity : Math.abs(row.dataset.min - least));
-    const nearest = scene.round ? null : rows.toSorted((first, second) => gap(first) - gap(second))[0];
+    const nearest = scene.round || (bySet && chosenSet() !== "top") ? null : rows.toSorted((first, second) => gap(first) - gap(second))[0];
     for (const row of rows) row.ariaCurrent = row === nearest ? "true" : null;
   }
 
@@ -88,8 +93,8 @@ function explore(root) {
     const least = whole("min", weight[0]);
     scene.round = whole("round", data.mask_ends.length - 1);
     if (scene.round) scene.shown = [...masks.subarray(data.mask_ends[scene.round - 1], data.mask_ends[scene.round])];
-    else scene.shown = least === null ? all.slice(0, data.n_selected) : all.filter((own) => weight[own] >= least);
-    scene.edges = scene.shown.filter((own) => b[own] >= 0);
+    else scene.shown = least === null ? sets[chosenSet()] : all.filter((place) => weight[place] >= least);
+    scene.edges = scene.shown.filter((place) => b[place] >= 0);
     scene.top = scene.round ? 1 : Math.max(1, weight[0]);
     scene.byLobe = state.get("order") === "lobe";
     scene.regionSums = regionSums();
@@ -103,19 +108,20 @@ function explore(root) {
   // `what` is a feature, or "r" and a region's number. A region of measures stands for its best.
   function choose(what) {
     let region = typeof what === "string" ? Number(what.slice(1)) : null;
-    let own = what;
+    let place = what;
     if (region !== null && !all.some((edge) => b[edge] >= 0 && (a[edge] === region || b[edge] === region))) {
-      [own, region] = [a.indexOf(region), null];
+      [place, region] = [a.indexOf(region), null];
     }
-    const query = region === null ? { feature: index[own] } : { region };
+    const query = region === null ? { feature: index[place] } : { region };
     change({ feature: null, region: null, ...query });
-    const cell = (key) => FORMATS[key](featureCell(own, key));
-    dialog.querySelector("h2").textContent = region === null ? scene.nameOf(own) : data.regions[region].region;
+    const cell = (key) => FORMATS[key](featureCell(place, key));
+    dialog.querySelector("h2").textContent = region === null ? scene.nameOf(place) : data.regions[region].region;
     dialog.querySelector("p").textContent =
       region === null
-        ? `Rank ${own + 1}, weight ${weight[own]}, chosen in ${cell("selection_frequency")} of the folds. ` +
-          `Effect size ${cell("effect_size")}, ${featureCell(own, "direction") ?? "no difference"}.`
-        : `${data.regions[region].n_selected} key features, with a weight of ${data.regions[region].selected_weight}.`;
+        ? `Rank ${place + 1}, weight ${weight[place]}, chosen in ${cell("selection_frequency")} of the folds. ` +
+          `Effect size ${cell("effect_size")}, ${featureCell(place, "direction") ?? "no difference"}.` +
+          (columns.p_fwer ? ` Family-wise p ${cell("p_fwer")}.` : "")
+        : `${scene.regionSums.find((sum) => sum.index === region)?.count ?? 0} of its features are shown.`;
     if (!dialog.open) dialog.showModal();
     if (!values) return;
     Plotly.purge(values.canvas);
@@ -135,7 +141,7 @@ function explore(root) {
     control(name)?.addEventListener(event, ({ target }) => (change(values(target)), then()));
   on("min", "input", ({ value }) => ({ min: value, round: null }));
   on("round", "input", ({ value }) => ({ round: value }));
-  on("key", "click", () => ({ min: null, round: null }));
+  on("show", "change", ({ value }) => ({ show: value, min: null, round: null }));
   on("order", "change", ({ checked }) => ({ order: checked ? "lobe" : null }));
   on("q", "input", ({ value }) => ({ q: value }), showTables);
   for (const [name, list] of Object.entries(lists)) {

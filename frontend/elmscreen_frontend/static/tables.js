@@ -3,12 +3,14 @@
 import { element } from "elmscreen/api.js";
 
 const MOST_ROWS = 200;
-const FALLING_FIRST = ["weight", "count", "selection_frequency", "effect_size"];
+const FALLING_FIRST = ["weight", "count", "selection_frequency", "effect_size", "statistic", "key"];
 
-const pValue = (p) => (p < 1e-4 ? "< 0.0001" : `${Number(p.toPrecision(p > 0.05 && p < 0.051 ? 4 : 2))}`);
+const pValue = (p) => (p < 1e-4 ? "< 0.0001" : `${Number(p.toPrecision(p > 0.050001 && p < 0.051 ? 4 : 2))}`);
+const signed = (value) => value.toFixed(2).replace("-", "−");
 export const FORMATS = {
   selection_frequency: (share) => `${share > 0 && share < 1 ? Math.min(99, Math.ceil(100 * share - 0.5) || 1) : 100 * share}%`,
-  effect_size: (size) => size.toFixed(2).replace("-", "−"),
+  effect_size: signed,
+  statistic: signed,
   p_fwer: pValue,
   p_fdr: pValue,
 };
@@ -37,13 +39,13 @@ export function fillTable(list, items, valueOf, { sort, query, choose }) {
 
   const cell = (item, { dataset: { key }, className }) => {
     const value = valueOf(item, key) ?? "";
-    if (key !== "name") return element("td", { className }, `${FORMATS[key]?.(value) ?? value}`);
+    if (key !== "name") return element("td", { className }, `${value === "" ? "" : (FORMATS[key]?.(value) ?? value)}`);
     return element("td", { className: "name" }, element("button", { className: "link", onclick: () => choose(item) }, value));
   };
   const rows = found.slice(0, MOST_ROWS).map((item) => element("tr", {}, ...titles.map((title) => cell(item, title))));
   list.querySelector("tbody").replaceChildren(...rows);
   list.querySelector("p").textContent = !found.length
-    ? "Nothing matches. Lower the weight, or clear the search."
+    ? "Nothing matches. Show other features, or clear the search."
     : found.length > MOST_ROWS
       ? `The first ${MOST_ROWS} of ${found.length.toLocaleString("en")}. Search or sort for others; the CSV has all.`
       : "";

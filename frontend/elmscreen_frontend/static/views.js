@@ -60,11 +60,11 @@ function lobes({ data: [trace], layout: { meta } }, scene) {
 function bars({ data: [trace], layout }, scene) {
   const rows =
     layout.meta.of === "features"
-      ? scene.shown.slice(0, MOST_BARS).map((own) => [scene.nameOf(own), scene.weightOf(own), own])
-      : scene.regionSums.slice(0, MOST_BARS).map((own) => [own.name, own.weight, `r${own.index}`]);
+      ? scene.shown.slice(0, MOST_BARS).map((item) => [scene.nameOf(item), scene.weightOf(item), item])
+      : scene.regionSums.slice(0, MOST_BARS).map((item) => [item.name, item.weight, `r${item.index}`]);
   trace.y = rows.map(([name]) => plain(name));
-  trace.x = rows.map((own) => own[1]);
-  trace.customdata = rows.map((own) => own[2]);
+  trace.x = rows.map((item) => item[1]);
+  trace.customdata = rows.map((item) => item[2]);
   const most = innerWidth < 600 ? 24 : 44;
   layout.yaxis.tickvals = trace.y;
   layout.yaxis.ticktext = rows.map(([name]) => `${plain(name.length > most ? `${name.slice(0, most - 1)}…` : name)} `);
@@ -89,11 +89,11 @@ function network(figure, scene) {
       .map((feature) => ({ feature, points: path(place[scene.a[feature]], place[scene.b[feature]], curved) })),
   );
   for (const trace of withRole(figure, "edges")) {
-    const own = lines.filter(
+    const item = lines.filter(
       ({ feature }) => scene.sideOf(feature) === trace.meta.side && band(scene.weightOf(feature), scene.top, 3) === trace.meta.band,
     );
     // The gap at the start keeps an empty trace in the legend.
-    setPoints(trace, [null, ...own.flatMap(({ points }) => [...points, null])]);
+    setPoints(trace, [null, ...item.flatMap(({ points }) => [...points, null])]);
   }
   const [middle] = withRole(figure, "midpoints");
   setPoints(middle, lines.map(({ points }) => points[points.length >> 1]));
@@ -101,7 +101,7 @@ function network(figure, scene) {
   middle.customdata = lines.map(({ feature }) => feature);
 
   const [nodes] = withRole(figure, "nodes");
-  const sums = new Map(scene.regionSums.map((own) => [own.index, own.weight]));
+  const sums = new Map(scene.regionSums.map((item) => [item.index, item.weight]));
   const scale = places.length > 1 && innerWidth < 600 ? 0.5 : 1;
   const heaviest = scene.regionSums[0]?.weight || 1;
   const all = places.flatMap((place) => Object.entries(place).map(([region, point]) => [Number(region), point]));
@@ -118,8 +118,8 @@ function cortex(figure, scene) {
   Object.assign(withRole(figure, "all")[0], scene.cortex.all);
   const bands = withRole(figure, "band");
   for (const trace of bands) {
-    const own = [...shown].filter((feature) => band(scene.weightOf(feature), scene.top, bands.length) === trace.meta.band);
-    ["x", "y"].forEach((axis, n) => (trace[axis] = own.flatMap(outlines).flatMap((outline) => [...outline[n], null])));
+    const item = [...shown].filter((feature) => band(scene.weightOf(feature), scene.top, bands.length) === trace.meta.band);
+    ["x", "y"].forEach((axis, n) => (trace[axis] = item.flatMap(outlines).flatMap((outline) => [...outline[n], null])));
   }
   const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
   const parts = scene.all.filter(fits).flatMap((feature) => outlines(feature).map((outline) => [feature, outline.map(mean)]));

@@ -1,5 +1,8 @@
 """Stored runs' settings and results, in the shape of version 0.3.0."""
 
+import json
+import zlib
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -10,6 +13,9 @@ _RUNS = sa.table(
     "runs",
     *(sa.column(name) for name in ("id", "method", "preset")),
     *(sa.column(name, sa.JSON(none_as_null=True)) for name in ("settings", "summary")),
+)
+_TABLES = sa.table(
+    "result_tables", sa.column("run_id"), sa.column("name"), sa.column("columns", sa.LargeBinary)
 )
 
 
@@ -24,3 +30,8 @@ def upgrade() -> None:
         summary = run.summary and upgrades.upgraded_summary(run.summary)
         change = sa.update(_RUNS).where(_RUNS.c.id == run_id)
         connection.execute(change.values(settings=settings, summary=summary))
+        features = (_TABLES.c.run_id == run_id, _TABLES.c.name == "features")
+        if stored := connection.scalar(sa.select(_TABLES.c["columns"]).where(*features)):
+            table = upgrades.upgraded_features(json.loads(zlib.decompress(stored)))
+            columns = zlib.compress(json.dumps(table).encode())
+            connection.execute(sa.update(_TABLES).where(*features).values(columns=columns))

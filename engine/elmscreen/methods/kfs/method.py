@@ -21,7 +21,7 @@ class Kfs(Method):
         "contributions": "Contribution per weight",
         "rounds": "Each round",
     }
-    gpu_units = ("rounds", "union", "fold", "by_weight", "protocol", "permuted")
+    gpu_units = ("rounds", "union", "half", "fold", "by_weight", "protocol", "permuted")
 
     @property
     def units(self) -> "type[KfsUnits]":
@@ -33,4 +33,4 @@ class Kfs(Method):
         """More rounds build on those that are done."""
         kind, *numbers = key.split("/")
         is_wanted = kind == "rounds" and setting == "n_rounds" and int(numbers[-1]) <= (value or 0)
-        return is_wanted or (setting == "n_rounds" and kind in ("tangent", "focus"))
+        return is_wanted or (setting == "n_rounds" and kind in ("tangent", "focus", "findings"))

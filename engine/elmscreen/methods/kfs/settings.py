@@ -46,6 +46,7 @@ class KfsSettings(MethodSettings):
 PRESETS = {
     "default": KfsSettings(),
     "paper": KfsSettings(
+        model="screened",
         n_rounds=None,
         n_hidden=64_000,
         scaling="none",

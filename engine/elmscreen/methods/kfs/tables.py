@@ -9,7 +9,8 @@ import numpy as np
 from elmscreen.arrays import Array, Arrays
 from elmscreen.data.subjects import Subjects
 from elmscreen.data.tables import Table, rows_of, table_of
-from elmscreen.evaluation.metrics import interval, skill
+from elmscreen.evaluation.intervals import cross_validated_interval
+from elmscreen.evaluation.metrics import skill
 from elmscreen.learners.selection import Selection
 
 SELECTED = -1
@@ -71,7 +72,7 @@ def threshold_table(
     rows: list[ThresholdRow] = []
     for index, kept in enumerate(feature_sets(selection, levels)):
         correct, by_rule = correctness[index], index == len(levels)
-        low, high = interval(correct, subjects)
+        low, high = cross_validated_interval(correct, subjects)
         rows.append(
             {
                 "min_weight": int(selection.weights[kept].min()) if by_rule else levels[index],

@@ -45,6 +45,7 @@ class SfsSettings(MethodSettings):
 PRESETS = {
     "default": SfsSettings(),
     "paper": SfsSettings(
+        model="screened",
         scaling="range",
         weight_spread=None,
         balanced=False,

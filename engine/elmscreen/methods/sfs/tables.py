@@ -72,7 +72,7 @@ def histogram(null: Array, n_steps: int) -> Table:
 
 
 def lobes(cohort: Cohort, selection: Selection) -> Table:
-    """Table 4: the key features by lobe, region and measure. An edge stands under both ends."""
+    """Table 4: screened features by lobe, region and measure. An edge stands under both ends."""
     measures: dict[int, list[str]] = defaultdict(list)
     if cohort.feature_regions is not None:
         for feature in np.argsort(selection.ranks)[: selection.selected.sum()]:

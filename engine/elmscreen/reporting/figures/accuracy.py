@@ -165,7 +165,7 @@ def null_chart(table: Table, observed: float, metric: str, title: str = "") -> F
 def convergence_chart(curve: Table) -> Figure:
     data = [
         _line(curve["n_rounds"], curve["correlation"], "Correlation of the weights", "elm"),
-        _line(curve["n_rounds"], curve["overlap"], "Key features in common", "svm_linear"),
+        _line(curve["n_rounds"], curve["overlap"], "Screened features in common", "svm_linear"),
     ]
     y = _axis("Agreement", range=[0, 1.03], hoverformat=".2f")
     return _chart(data, _count_axis("Rounds in each set", curve["n_rounds"]), y)

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from elmscreen.arrays import Array
 from elmscreen.data.tables import rows_of
 from elmscreen.evaluation.summary import (
     Summary,
 )
+from elmscreen.inference.results import ALPHA
 from elmscreen.reporting.figures import weights
 from elmscreen.reporting.figures.style import Figure
 from elmscreen.running.result import Result, feature_ends
@@ -17,7 +19,7 @@ from elmscreen.running.result import Result, feature_ends
 MOST_MASKS = 500
 _MOST_MATRIX_REGIONS = 1500
 _MOST_MAPS = 12
-_DETAILS = ("selection_frequency", "effect_size", "p_fwer", "p_fdr")
+_DETAILS = ("selection_frequency", "effect_size", "statistic", "p_fwer", "p_fdr")
 
 
 def _packed(values: Any, kind: str) -> list[str]:
@@ -41,6 +43,23 @@ def _two_directions(summary: Summary) -> list[str]:
     if len(summary["classes"]) > 2:
         return [""]
     return [f"{word} in group {summary['positive']}" for word in ("Higher", "Lower")]
+
+
+def _sets(result: Result, order: Array) -> dict[str, Array]:
+    """What the reader can choose to see, each as places in the rank ``order``."""
+    features = result.tables["features"]
+    members = {"top": np.array(features["screened"])}
+    if result.summary["findings"]:
+        members["key"] = np.array(features["selected"])
+    for name in ("fwer", "fdr"):
+        if f"p_{name}" in features:
+            members[name] = np.array(features[f"p_{name}"]) <= ALPHA
+    for row in rows_of(result.tables.get("components", {})):
+        if row["p_fwer"] <= ALPHA:
+            members[f"component{row['component']}"] = (
+                np.array(features["component"]) == row["component"]
+            )
+    return {name: np.flatnonzero(is_in[order]) for name, is_in in members.items()}
 
 
 def explorer(result: Result) -> tuple[dict[str, Figure], dict[str, Any]]:
@@ -89,7 +108,8 @@ def explorer(result: Result) -> tuple[dict[str, Figure], dict[str, Any]]:
     names = {index: features["feature"][index] for index in np.flatnonzero(~is_edge).tolist()}
     direction_names, direction = _coded([features["direction"][index] for index in order])
     return figures, shared | {
-        "n_selected": result.summary["n_selected"],
+        "n_screened": result.summary["n_screened"],
+        "sets": {name: _packed(ranks, "Int32") for name, ranks in _sets(result, order).items()},
         "signed": len(directions) == 2,
         "regions": regions,
         "names": names,

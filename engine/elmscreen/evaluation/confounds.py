@@ -1,4 +1,4 @@
-"""Plain models on the same folds, to show what screening and the brain features add."""
+"""Models of site, age, sex, head size and motion on the same folds, to show what the brain adds."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,6 +17,7 @@ from elmscreen.preprocessing.preprocessor import Preprocessor
 
 ALONE = "alone:"
 """Starts the name of a baseline on one possible confound."""
+SITE, ALL_CONFOUNDS, WITH_CONFOUNDS = "site_only", "covariates_only", "with_covariates"
 _MOST_ALONE = 20
 
 
@@ -33,13 +34,30 @@ def confounds(cohort: Cohort) -> dict[str, Sequence[Any]]:
 
 
 def _scaled(covariates: Mapping[str, Sequence[Any]], study: Study, split: Split) -> Array:
-    """Everyone's covariates, with levels and scales as the training rows have them."""
+    """Everyone's covariates, with levels and scales as the training rows have them.
+
+    A number comes with its square, since groups can differ in spread as well.
+    """
     seen = {name: [values[row] for row in split.train] for name, values in covariates.items()}
     known = set(columns_of(seen))
     columns = [column for column in columns_of(covariates) if column in known]
     design = design_of(covariates, columns, len(study.subjects))
     design = design if columns else np.zeros((len(design), 1))
+    design = _standardised(design, split)
+    numbers = design[:, [column.level is None for column in columns] or [False]]
+    return np.hstack([design, _standardised(np.square(np.clip(numbers, -3, 3)), split)])
+
+
+def _standardised(design: Array, split: Split) -> Array:
     return Preprocessor.fit(design[split.train], scaling="standard").transform(design)
+
+
+def _together(study: Study) -> dict[str, Sequence[Any]]:
+    """All possible confounds, and the site where a model could learn it."""
+    is_learnable = study.cohort.sites and not study.sites and study.design.split == "folds"
+    return confounds(study.cohort) | (
+        {"the site": study.cohort.sites or []} if is_learnable else {}
+    )
 
 
 def _linear(study: Study, split: Split, train: Array, test: Array) -> Array:
@@ -60,27 +78,23 @@ def _linear(study: Study, split: Split, train: Array, test: Array) -> Array:
     return scores
 
 
-def linear_baselines(study: Study, split: Split, train: Array, test: Array) -> dict[str, Array]:
-    """The test rows' scores for each linear baseline that the cohort allows.
-
-    ``train`` and ``test`` are standardised.
-    """
+def confound_baselines(study: Study, split: Split) -> dict[str, Array]:
+    """The test rows' scores from the site, from all confounds, and from each alone."""
     cohort, suspects = study.cohort, confounds(study.cohort)
     sets: dict[str, Mapping[str, Sequence[Any]]] = {}
     if cohort.sites and study.design.split == "folds":
-        sets["site_only"] = {"site": cohort.sites}
-    if suspects:
-        sets["covariates_only"] = cohort.covariates or suspects
+        sets[SITE] = {"site": cohort.sites}
+    if together := _together(study):
+        sets[ALL_CONFOUNDS] = together
     sets |= {ALONE + name: {name: suspects[name]} for name in list(suspects)[:_MOST_ALONE]}
-    everything = "ridge_all_features" if cohort.continuous else "logistic_all_features"
-    scores = {everything: _linear(study, split, train, test)}
+    scores = {}
     for name, covariates in sets.items():
         design = _scaled(covariates, study, split)
         scores[name] = _linear(study, split, design[split.train], design[split.test])
     return scores
 
 
-def with_covariates(
+def with_confounds(
     study: Study,
     split: Split,
     train: Array,
@@ -88,8 +102,8 @@ def with_covariates(
     elm: ElmSettings,
     rng: np.random.Generator,
 ) -> dict[str, Array]:
-    """An ELM on the key features whose readout also takes the covariates, hardly penalised."""
-    if not (suspects := study.cohort.covariates or confounds(study.cohort)):
+    """An ELM on the screened features whose readout also takes the confounds, hardly penalised."""
+    if not (suspects := _together(study)):
         return {}
     layer, subjects = draw_layer(train.shape[1], elm, rng), study.training(split)
     design = elm.n_hidden**0.5 * _scaled(suspects, study, split)
@@ -97,4 +111,4 @@ def with_covariates(
     beta = fit_readout(seen, subjects, None, elm.balanced).beta
     outputs = np.hstack([layer.transform(test), design[split.test]]) @ beta + subjects.offset
     outputs += study.test_offsets(split)
-    return {"with_covariates": subjects.scores(outputs)}
+    return {WITH_CONFOUNDS: subjects.scores(outputs)}

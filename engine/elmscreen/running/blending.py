@@ -1,0 +1,59 @@
+"""Fitting the blend of kernel ELMs on a split's training rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+
+from elmscreen.arrays import Array
+from elmscreen.compute.reproducibility import Purpose, stream
+from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.study import Split, Study
+from elmscreen.learners.blend.fitting import fit_blend
+from elmscreen.prediction.predictors import BlendedElms
+from elmscreen.preprocessing.geometry import LogEuclidean
+
+
+@dataclass(frozen=True)
+class BlendFit:
+    predictor: BlendedElms
+    scores: Array
+    """(test rows, classes)"""
+
+
+class Blender:
+    def __init__(self, cohort: Cohort) -> None:
+        self._cohort = cohort
+        self._mapped: dict[tuple[bytes, bool], Array] = {}
+        self._lock = Lock()
+
+    def _forms(self, X: Array, split: Split) -> tuple[LogEuclidean | None, list[Array]]:
+        """A row's log-Euclidean form depends on that subject alone, so all splits share it."""
+        ends = None if self._cohort.tangent_regions else self._cohort.feature_regions
+        if ends is None or (geometry := LogEuclidean.detect(X[split.train], ends)) is None:
+            return None, [X]
+        key = geometry.edges.tobytes(), geometry.fisher_z
+        with self._lock:
+            if key not in self._mapped:
+                self._mapped[key] = geometry.transform(X)
+        return geometry, [X, self._mapped[key]]
+
+    def fit(
+        self, study: Study, X: Array, split: Split, s: int, heartbeat: Callable[[], None]
+    ) -> BlendFit:
+        """``X`` is everyone's features as the split sees them. ``study`` may be permuted."""
+        geometry, forms = self._forms(X, split)
+        subjects, nuisance = study.training(split), study.nuisance[split.train]
+        preprocessors = [study.preprocessor(form, split.train, "standard") for form in forms]
+        views = [
+            preprocessor.transform(form[split.train], nuisance)
+            for preprocessor, form in zip(preprocessors, forms, strict=True)
+        ]
+        removed = study.removed_design(preprocessors[0], split)
+        blend = fit_blend(views, subjects, stream(study.seed, Purpose.BLEND, s), removed, heartbeat)
+        counts = np.bincount(subjects.y[subjects.first_rows], minlength=subjects.n_classes)
+        predictor = BlendedElms(geometry, preprocessors, blend, counts / counts.sum())
+        tested = predictor.views([form[split.test] for form in forms], study.nuisance[split.test])
+        scores = blend.scores(tested) if split.test.size else np.empty((0, 1))
+        return BlendFit(predictor, scores + study.test_offsets(split))
