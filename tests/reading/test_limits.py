@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -167,3 +168,21 @@ def test_any_bytes_give_a_cohort_or_a_message(suffix, contents, with_labels):
         assert str(error)
     else:
         assert cohort.X.shape == (len(cohort.subjects), len(cohort.features)) > (0, 0)
+
+
+def test_a_stray_cell_far_from_the_table_costs_nothing(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("id", "a", "b"), *((f"s{n}", n, 0.5) for n in range(5))]:
+        book.active.append(row)
+    book.active["XFD1048576"] = "x"  # Filled in, the sheet would take 500 GB.
+    book.save(tmp_path / "t.xlsx")
+    assert read_cohort(tmp_path / "t.xlsx").X.tolist() == [[n, 0.5] for n in range(5)]
+
+
+@pytest.mark.parametrize(
+    "table", ["id,{}\ns1,1\ns2,2\n", "id,f\n{},1\ns2,2\n", "{},b,c\n1,.1,.2\n.1,1,.3\n.2,.3,1\n"]
+)
+def test_a_very_long_name_is_refused(tmp_path, table):
+    [problem] = errors(write(tmp_path / "t.csv", table.format("x" * 20_000)))
+    assert "20,000 characters, over the limit of 300" in problem.cause
+    assert len(str(problem)) < 300

@@ -7,7 +7,8 @@ from fastapi.responses import HTMLResponse
 
 from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import InputError, Problem
-from elmscreen.reading import limits, sources
+from elmscreen.reading import limits
+from elmscreen.reading.formats import junk
 from elmscreen.reporting.exports import file_names
 from elmscreen.reporting.rendering import render
 from elmscreen.reporting.report import result_view
@@ -23,7 +24,7 @@ router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
 _ROWS = 50
 _CHOICES = Window(200)
 _UPLOAD_RULES = {
-    "ignored": f"{sources.LITTER}|{sources.NOT_DATA}",
+    "ignored": junk().pattern,
     "mostBytes": limits.MOST_UPLOAD_BYTES,
     "mostFiles": limits.MOST_FILES,
 }

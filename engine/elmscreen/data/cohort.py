@@ -19,10 +19,13 @@ TRAITS = {"age": "age", "sex": "sex", "head_size": "head size", "motion": "head 
 class Region:
     name: str
     lobe: str = ""
+    """The network, in an atlas that has networks."""
     x: float | None = None
     """With ``y`` and ``z``, the centre in MNI millimetres."""
     y: float | None = None
     z: float | None = None
+    as_read: str = ""
+    """Its number or code in the files, if ``name`` is from an atlas that was recognised."""
 
 
 @dataclass(frozen=True, kw_only=True)

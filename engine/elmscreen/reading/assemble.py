@@ -30,7 +30,7 @@ def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, requir
             return Cohort(
                 X=data.X, subjects=scans.names, features=data.features.names, kind=data.kind
             )
-    roles = Roles(table, data.extras, log)
+    roles = Roles(table, data.extras, log, features=data.other_columns)
     if table and table.id_column:
         roles.used["id_column"] = table.id_column
     labels = roles.labels(required=required)
@@ -51,9 +51,10 @@ def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, requir
         covariates=roles.covariates(),
         demographics=roles.demographics(),
         trait_columns=roles.trait_columns(),
-        options=options.given(),
+        options=options.given()
+        | ({"atlas": data.recognised_atlas} if data.recognised_atlas else {}),
         columns=roles.used,
-        table_columns=roles.names,
+        table_columns=roles.offered,
         all_labels=dict(sorted(Counter(filter(None, labels or [])).most_common(100))),
     )
 
@@ -84,7 +85,7 @@ def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, requir
         for option in ("positive", "groups"):
             if getattr(options, option):
                 cause = f"The option {option} names labels, and no labels were found."
-                log.ask("label_column", cause, "Name the label table and column.", roles.names)
+                log.ask("label_column", cause, "Name the label table and column.", roles.offered)
     if cohort.labels and roles.is_continuous(cohort.labels):
         return replace(cohort, continuous=True, all_labels={})
     return replace(cohort, positive=roles.positive(cohort.labels) if cohort.labels else None)

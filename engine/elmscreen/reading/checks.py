@@ -1,4 +1,4 @@
-"""What a user should know about a cohort before running it. Nothing here blocks."""
+"""What a user should know about a cohort before running it. Only a limit blocks."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -11,6 +11,7 @@ from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
 from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.problems import counted, listing
+from elmscreen.reading import limits
 from elmscreen.reading.features.ids import same_people
 from elmscreen.reading.log import ProblemLog
 
@@ -22,6 +23,9 @@ _LARGEST = 1e30
 
 def check(cohort: Cohort, log: ProblemLog) -> Cohort:
     """Also makes infinite values missing, and duplicates one person."""
+    limits.check_names(cohort.features, "a feature's name")
+    limits.check_names(cohort.subjects, "a subject's id")
+    limits.check_names([*(cohort.labels or []), *(cohort.sites or [])], "a label or a site")
     X = cohort.X
     if (infinite := (X > _LARGEST) | (X < -_LARGEST)).any():
         X[infinite] = np.nan

@@ -7,8 +7,8 @@ from dataclasses import replace
 from natsort import natsorted
 
 from elmscreen.reading import limits
-from elmscreen.reading.features.connectivity import Scan
 from elmscreen.reading.features.frames import Frame
+from elmscreen.reading.features.scans import Scan
 from elmscreen.reading.formats import all_formats
 from elmscreen.reading.formats.interface import File, Format, Inventory, Output
 from elmscreen.reading.log import ProblemLog
@@ -35,18 +35,25 @@ def take_inventory(
     folders: dict[tuple[str, ...], dict[str, Source]] = defaultdict(dict)
     for source in sources:
         folders[tuple(source.folders)][source.base] = source
-    aside = dict.fromkeys(s for format in all_formats() for s in format.set_aside(sources))
-    inventory = Inventory(list(aside))
-    sources = [source for source in sources if source not in aside and source.suffix != ".node"]
+    known = {format: format.outputs(sources) for format in all_formats()}
     outputs: dict[Source, Output] = {}
     writers: dict[Source, Format] = {}
-    for format in reversed(all_formats()):
-        outputs |= (known := format.outputs(sources))
-        writers |= dict.fromkeys(known, format)
-    selection = choose_files(sources, outputs, log)
+    for format in reversed(known):
+        outputs |= known[format]
+        writers |= dict.fromkeys(known[format], format)
+    inventory, others = Inventory(), [source for source in sources if source not in outputs]
+    for format in known:
+        aside = dict.fromkeys(format.set_aside(others, known[format]))
+        inventory.set_aside[format] = list(aside)
+        others = [source for source in others if source not in aside]
+        if format.reads_folders:
+            inventory.has_subject_folders |= bool(aside)
+        else:
+            log.pass_over(source.name for source in aside)
+    selection = choose_files(others, outputs, log)
     chosen = natsorted(selection.sources, key=lambda source: (source.stem, source.name))
 
-    few = len(chosen) <= 2 or any(source.suffix == ".stats" for source in aside)
+    few = len(chosen) <= 2 or inventory.has_subject_folders
     usual_numbers = not options.missing_values and options.decimal != "comma"
     n_values = 0
     for index, (source, opened) in enumerate(read_ahead(chosen, parse=usual_numbers)):

@@ -1,7 +1,6 @@
 """Two cohorts of the same people as one, such as connectivity and morphometry."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.features.ids import IdIndex, named_scans, same_people
+from elmscreen.reading.labels.groups import group_names
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.vocabulary import same_word
 
@@ -35,6 +35,42 @@ def _ends(cohort: Cohort, offset: int) -> Array:
     if cohort.feature_regions is None:
         return np.full((len(cohort.features), 2), -1)
     return np.where(cohort.feature_regions < 0, -1, cohort.feature_regions + offset)
+
+
+def _meanings(cohort: Cohort) -> dict[str, set[str]]:
+    """The values of the label column that each label stands for, after renaming and merging."""
+    meanings = {same_word(label): set[str]() for label in cohort.labels or []}
+    values = list(cohort.all_labels)
+    for value, name in group_names(cohort.options.get("groups", []), values).items():
+        meanings.setdefault(same_word(name), set()).add(same_word(value))
+    return meanings
+
+
+def _agreed_labels(a: Cohort, b: Cohort, log: ProblemLog) -> Cohort:
+    """The cohort whose labels hold: the one whose groups were named, or else the first."""
+    if not (a.labels and b.labels):
+        return a if a.labels else b
+    if b.options.get("groups") and not a.options.get("groups"):
+        a, b = b, a
+    ours, theirs = _meanings(a), _meanings(b)
+
+    def agree(first: str, second: str) -> bool:
+        x, y = same_word(first), same_word(second)
+        swapped = x in theirs and y in ours
+        return x == y or (not swapped and bool(ours.get(x, set()) & theirs.get(y, set())))
+
+    both = zip(a.subjects, a.labels or [], b.labels or [], strict=True)
+    if torn := [name for name, x, y in both if x and y and not agree(x, y)]:
+        cause = f"The two sets label these subjects differently: {listing(torn)}."
+        raise InputError(Problem(cause, "Read both with the same labels.", items=tuple(torn)))
+    if b.positive and not log.options.positive:
+        alike = [label for label in sorted({*(a.labels or [])}) if agree(label, b.positive)]
+        if a.positive is None and len(alike) == 1:
+            return replace(a, positive=alike[0])
+        if a.positive and a.positive not in alike:
+            cause = f"One set takes {a.positive} for the patients, and the other {b.positive}."
+            log.ask("positive", cause, "Name the positive class.", [a.positive, *alike])
+    return a
 
 
 def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
@@ -63,26 +99,13 @@ def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
     else:
         a = first.take(rows[0])
     b = second.take(rows[1])
-    if a.labels and b.labels:
-        both = zip(a.subjects, a.labels, b.labels, strict=True)
-        if torn := [name for name, x, y in both if x and y and x.casefold() != y.casefold()]:
-            cause = f"The two sets label these subjects differently: {listing(torn)}."
-            raise InputError(Problem(cause, "Read both with the same labels.", items=tuple(torn)))
-    positives = [cohort.positive for cohort in (a, b) if cohort.positive]
-    if len(set(map(same_word, positives))) > 1 and not log.options.positive:
-        cause = f"One set takes {a.positive} for the patients, and the other {b.positive}."
-        log.ask("positive", cause, "Name the positive class.", positives)
+    labelled = _agreed_labels(a, b, log)
     if set(a.features) & set(b.features):
         b = replace(b, features=[f"{name} (2)" for name in b.features])
     regions = list({region.name: region for region in [*a.regions, *b.regions]}.values())
     place = {region.name: index for index, region in enumerate(regions)}
     moved = np.array([place[region.name] for region in [*a.regions, *b.regions]] + [-1])
     ends = moved[np.vstack([_ends(a, 0), _ends(b, len(a.regions))])]
-    described: dict[str, Any] = {
-        name: getattr(a, name) or getattr(b, name)
-        for name in ("labels", "positive", "sites", "all_labels")
-    }
-    described["continuous"] = (a if a.labels else b).continuous
     return replace(
         a,
         X=np.hstack([a.X, b.X]),
@@ -98,5 +121,9 @@ def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
         columns=b.columns | a.columns,
         table_columns=list(dict.fromkeys(a.table_columns + b.table_columns)),
         synthetic=a.synthetic or b.synthetic,
-        **described,
+        labels=labelled.labels,
+        positive=labelled.positive,
+        all_labels=labelled.all_labels,
+        continuous=labelled.continuous,
+        sites=a.sites or b.sites,
     )

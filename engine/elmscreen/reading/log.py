@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from difflib import get_close_matches
 
-from elmscreen.problems import InputError, Problem, listing
+from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.limits import LimitError
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.vocabulary import find_name
@@ -31,6 +31,11 @@ class ProblemLog:
         self._problems: list[Problem] = []
         self._offered: dict[str, dict[str, None]] = defaultdict(dict)
         self._heeded: set[str] = set()
+        self.passed_over: list[str] = []
+
+    def pass_over(self, files: Iterable[str]) -> None:
+        """All the files that are not needed share one note."""
+        self.passed_over += files
 
     def offer(self, option: str, names: Iterable[str]) -> None:
         """Record what the files hold that an option could name."""
@@ -106,9 +111,13 @@ class ProblemLog:
     def problems(self) -> list[Problem]:
         """Errors first. Files that share a problem are listed together."""
         files: dict[Problem, dict[str, None]] = {}
-        for problem in sorted(
-            self._problems, key=lambda problem: _SEVERITIES.index(problem.severity)
-        ):
+        problems = sorted(self._problems, key=lambda problem: _SEVERITIES.index(problem.severity))
+        if passed := self.passed_over:
+            cause = (
+                f"Passed over as not needed: {counted(len(passed), 'file')}, such as {passed[0]}."
+            )
+            problems.append(Problem(cause, severity="note", items=tuple(passed[:1000])))
+        for problem in problems:
             names = files.setdefault(replace(problem, file=None), {})
             if problem.file:
                 names[problem.file] = None

@@ -60,7 +60,9 @@ class CohortOptions(BaseModel):
     site_column: str | None = _one("the column that names the site, or none")
     person_column: str | None = _one("the column that ties one person's scans together, or none")
     covariates: Texts = _many("covariates", "covariate", "a column whose effect is removed")
-    atlas: str | None = _one("aal90, aal116, desikan68, or a region table or .node file")
+    atlas: str | None = _one(
+        "a built-in atlas, such as aal90 or schaefer400n7, or a label file or image"
+    )
     kind: Literal["matrix", "timeseries", "freesurfer", "table"] | None = _one(
         "what the files hold"
     )
@@ -68,7 +70,8 @@ class CohortOptions(BaseModel):
     connectivity: Literal["pearson", "partial", "tangent"] | None = _one(
         "what to compute from time series (default: pearson)"
     )
-    variable: str | None = _one("the variable to read from .mat or .npz files")
+    fisher_z: bool = Field(False, description="turn correlations into Fisher's z, unless they are")
+    variable: str | None = _one("which to read of the arrays or weightings in each file")
     variant: str | None = _one("which to read of a pipeline's several outputs")
     triangle: Literal["upper", "lower", "mean"] | None = _one("what to read of asymmetric matrices")
     repeats: Literal["keep", "average", "first"] | None = _one("what to do with a person's scans")

@@ -1,11 +1,11 @@
 """Pipelines write each person several times. This picks one file a scan, by the files' names."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from elmscreen.problems import InputError, Problem, counted, listing
-from elmscreen.reading.features.file_names import split_names, variants_of
+from elmscreen.reading.features.file_names import SUBJECT, split_names, variants_of
 from elmscreen.reading.formats.interface import Output
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
@@ -63,10 +63,16 @@ def _choose_plain_files(sources: list[Source], log: ProblemLog) -> Selection:
     log.offer("variant", titles)
     if not options.variant or not (variant := find_name(options.variant, titles)):
         return Selection(sources, undecided={} if options.namesakes else variants)
-    log.note(f"Read {variant}; passed over {listing(t for t in titles if t != variant)}.")
+    _note_choice(variant, titles, log)
     have = {names[source].person for source in variants if variants[source] == variant}
     _lacking(variant, {name.person for name in names.values()} - have, log)
     return Selection([source for source in sources if variants.get(source, variant) == variant])
+
+
+def _note_choice(variant: str, variants: list[str], log: ProblemLog) -> None:
+    if others := [name for name in variants if name != variant]:
+        cause, fix = f"Read {variant}.", f"The other outputs are {listing(others, 4)}."
+        log.add(Problem(cause, fix, severity="note", option="variant", choices=(*variants[:200],)))
 
 
 def _lacking(variant: str, people: set[str], log: ProblemLog) -> None:
@@ -77,25 +83,38 @@ def _lacking(variant: str, people: set[str], log: ProblemLog) -> None:
 
 
 def _subjects(outputs: Iterable[Output]) -> set[str]:
-    return {re.split("_(?:ses|run)-", output.scan)[0] for output in outputs if output.scan}
+    scans = filter(None, {output.scan for output in outputs})
+    return {bids[1] if (bids := SUBJECT.search(scan)) else scan for scan in scans}
+
+
+def _told_apart(outputs: Mapping[Source, Output], options: CohortOptions) -> dict[Source, Output]:
+    """Two analyses may write the same names into different folders. Those are two variants."""
+    by_variant: dict[str, list[Source]] = defaultdict(list)
+    for source, output in outputs.items():
+        by_variant[output.variant].append(source)
+    told = dict(outputs)
+    for variant, sources in by_variant.items():
+        if not options.namesakes and len({source.base for source in sources}) < len(sources):
+            for source, folder in variants_of(split_names(sources)).items():
+                told[source] = outputs[source]._replace(variant=f"{variant} in {folder}")
+    return told
 
 
 def choose_files(
-    sources: Sequence[Source], outputs: Mapping[Source, Output], log: ProblemLog
+    others: Sequence[Source], outputs: Mapping[Source, Output], log: ProblemLog
 ) -> Selection:
-    """One variant of a known pipeline's ``outputs``, and the files of no known pipeline."""
+    """One variant of a known pipeline's ``outputs``, and the ``others``, of no known pipeline."""
     if not outputs:
-        return _choose_plain_files(_one_format(sources, log), log)
+        return _choose_plain_files(_one_format(others, log), log)
+    outputs = _told_apart(outputs, log.options)
     variants = {output.variant: output for output in outputs.values()}
     variant = _choose(variants, log.options)
     log.heed("variant")
     log.offer("variable", [variant.split(" in ")[0]])
-    others = listing(name for name in variants if name != variant)
-    log.note(f"Read {variant}; passed over {others or 'no other output'}.")
+    _note_choice(variant, sorted(variants), log)
     chosen = {source: output for source, output in outputs.items() if output.variant == variant}
     _lacking(variant, _subjects(outputs.values()) - _subjects(chosen.values()), log)
-    unknown = [source for source in sources if source not in outputs]
-    return Selection(_one_format([*chosen, *unknown], log))
+    return Selection(_one_format([*chosen, *others], log))
 
 
 def _one_format(sources: Sequence[Source], log: ProblemLog) -> list[Source]:
@@ -110,7 +129,5 @@ def _one_format(sources: Sequence[Source], log: ProblemLog) -> list[Source]:
             copies.append(source.name)
         else:
             kept[key if key not in kept else (*key, str(len(kept)))] = source
-    if copies:
-        cause = f"Passed over as copies in another format: {listing(copies, 3)}."
-        log.note(cause, copies)
+    log.pass_over(copies)
     return list(kept.values())

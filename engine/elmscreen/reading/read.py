@@ -1,6 +1,7 @@
 """The one reader behind the browser, the REST interface, the command and Python."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,11 +11,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from elmscreen.compute.reproducibility import one_blas_thread
-from elmscreen.data.atlases import ATLASES
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading.checks import check
-from elmscreen.reading.features.regions import builtin_atlas
+from elmscreen.reading.features.atlas_files import NAME_LISTS
+from elmscreen.reading.features.atlases import builtin_atlas
 from elmscreen.reading.gather import gather
 from elmscreen.reading.join import join
 from elmscreen.reading.labels.phenotypes import TABLE_ORDER
@@ -76,12 +77,15 @@ def read_cohort(paths: PathLike | Iterable[PathLike], /, *more: PathLike, **opti
         if (option, value) == ("subject_order", TABLE_ORDER):
             continue
         if not (path := Path(value)).is_file():
-            known = f" The built-in atlases are {', '.join(ATLASES)}." * (option == "atlas")
+            known = " docs/inputs.md lists the built-in atlases." * (option == "atlas")
             raise InputError(
                 Problem("There is no such file.", f"Check the path.{known}", str(path))
             )
         attached.append(Source.of_path(path, path.name))
         options[option] = path.name
+        if option == "atlas" and (image := re.fullmatch(r"(.+)\.nii(\.gz)?", path.name)):
+            beside = (path.with_name(image[1] + suffix) for suffix in NAME_LISTS)
+            attached += [Source.of_path(file, file.name) for file in beside if file.is_file()]
     tops = dict.fromkeys(Path(path) for path in [*listed, *more])
     sources = chain.from_iterable(map(sources_at, tops))
     return read_sources(sources, parse_options(options), attached)
@@ -91,12 +95,12 @@ def read_sources(
     sources: Iterable[Source],
     options: CohortOptions,
     attached: Sequence[Source] = (),
-    report: Callable[[float, str], None] = lambda share, file: None,
+    on_progress: Callable[[float, str], None] = lambda share, file: None,
 ) -> Cohort:
     """Options that name a file find it in ``attached`` or ``sources``, and never on disk."""
     log = ProblemLog(options)
     with ExitStack() as stack, one_blas_thread():
-        return _conclude(log, lambda: gather(sources, attached, log, stack, report))
+        return _conclude(log, lambda: gather(sources, attached, log, stack, on_progress))
 
 
 def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:

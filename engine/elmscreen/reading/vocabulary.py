@@ -16,6 +16,7 @@ _ROLES = {
     "session": r"(session|ses|visit|timepoint|wave)(id|code|number|no)?|viscode",
     "index": r"(unnamed\d*|index|row|rowid)?",
     "summary": r"(grand)?totals?|sum|means?|averages?|avg|median|sd|std|stdev|min|max|count",
+    "level": r"units?|hemi(sphere)?|side|node|network|measure|region|type",
     "age": r"age(atscan|years|inyears|yrs)?",
     "sex": r"sex|gender",
     "motion": r"(func)?(mean)?(fd|framewisedisplacement)(mean|jenkinson|power)?|(head|mean)?motion",
@@ -27,6 +28,10 @@ _CONTROLS = re.compile(
     r"|typicallydeveloping|cognitivelynormal"
 )
 _PATIENTS = re.compile(r"patients?|pat|cases?|diseased?|affected")
+_DIAGNOSES = re.compile(
+    r"group|ad|mci|asd|autism|adhd|mdd|depress\w+|scz|sz|schz|schizo\w*|bd|bipolar|pd|ocd|ptsd|ms"
+    r"|tle|epilepsy|stroke"
+)
 _YES, _NO = re.compile(r"pos(itive)?|yes|true"), re.compile(r"neg(ative)?|no|false")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FILLERS = frozenset(["is", "was", "a", "group", "subject", "participant", "status", "flag", "yn"])
@@ -65,6 +70,16 @@ def find_name(wanted: str, names: Iterable[str]) -> str | None:
 
 def names_controls(word: str) -> bool:
     return bool(_CONTROLS.fullmatch(folded(word)))
+
+
+def names_group(text: str) -> bool:
+    """Whether a folder or a column is named for a group of subjects, as ``HC`` and ``AD_data``."""
+    words = [text, *_WORD.findall(text)]
+    return any(
+        pattern.fullmatch(folded(word))
+        for word in words
+        for pattern in (_CONTROLS, _PATIENTS, _DIAGNOSES)
+    )
 
 
 def _yes_is_patient(column: str) -> bool | None:

@@ -5,6 +5,7 @@ from scipy.io import savemat
 
 from elmscreen import read_cohort
 from support.cohorts import errors, lines, random_matrices, upper, write
+from support.forms import Study, write_form
 
 
 def test_conn_results(tmp_path):
@@ -40,3 +41,17 @@ def test_conn_results(tmp_path):
         assert (cohort.subjects, cohort.labels) == (["a", "c"], ["CN", "AD"])
         assert cohort.features[0] == "atlas.R0 (r)--atlas.R1 (r)"
         savemat(folder / "resultsROI_Condition001.mat", {"Z": targets.transpose(1, 2, 0), **rest})
+
+
+def test_a_project_with_two_analyses(tmp_path):
+    folder, options = write_form("CONN time series", tmp_path, study := Study(list("123"), 4))
+    for analysis, scale in (("RRC_01", 0.5), ("RRC_02", 0.1)):
+        (path := folder / "results/firstlevel" / analysis).mkdir(parents=True)
+        names = np.array(study.names, object)
+        Z = scale * np.transpose(study.matrices)
+        savemat(path / "resultsROI_Condition001.mat", {"Z": Z, "names": names, "names2": names})
+        savemat(path / "_list_sources.mat", {"sourcenames": names})
+    assert errors(folder, **options)[0].choices[1] == "Condition001 in RRC_02"
+    cohort = read_cohort(folder, variant="RRC_02", fisher_z=True, **options)
+    np.testing.assert_allclose(cohort.X, 0.1 * study.edges)
+    assert read_cohort(folder, connectivity="partial", **options).kind == "timeseries"

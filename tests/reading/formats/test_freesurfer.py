@@ -193,3 +193,21 @@ def test_connectivity_and_morphometry_join_by_id(subjects, tmp_path):
         assert value(joined, "sub-S3", "1--2") == matrices[0][0, 1]
         assert value(joined, "sub-S3", "lh_bankssts_area") == 2002
         assert joined.regions[joined.feature_regions[15, 0]].name == "lh_bankssts"
+
+
+def test_freesurfer_8s_two_head_sizes_stay_apart(subjects):
+    line = "# Measure SegmentedTotalIntraCranialVol, sTIV, Segmented Total, 1400000.5, mm^3\n"
+    for path in subjects.glob("*/stats/aseg.stats"):
+        write(path, path.read_text().replace("# ColHeaders", line + "# ColHeaders"))
+    cohort = read_cohort(subjects, covariates=["eTIV", "sTIV"], measures="aseg")
+    assert cohort.covariates == {"eTIV": [1500000.5] * 3, "sTIV": [1400000.5] * 3}
+    assert [region.lobe for region in cohort.regions] == ["Ventricles", "Subcortical"]
+
+
+def test_stiv_in_a_table_is_head_size_and_no_feature(tmp_path):
+    header = ("Measure:volume", "Left-Putamen", "SegmentedTotalIntracranialVol")
+    cohort = read_cohort(write(tmp_path / "aseg.txt", lines(header, ("s1", 5, 14), ("s2", 6, 15))))
+    assert (cohort.features, cohort.demographics) == (
+        ["Left-Putamen_volume"],
+        {"head_size": [14, 15]},
+    )

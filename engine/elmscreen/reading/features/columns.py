@@ -1,16 +1,18 @@
 """The columns of a subjects-by-features table: which are ids, which features, which neither."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.data.features import Features
-from elmscreen.problems import InputError, Problem, listing
+from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.features import morphometry
+from elmscreen.reading.features.atlases import Atlas
 from elmscreen.reading.features.edge_tables import edge_table
 from elmscreen.reading.features.ids import (
     ScanNames,
@@ -19,7 +21,6 @@ from elmscreen.reading.features.ids import (
     with_sessions,
 )
 from elmscreen.reading.features.measurements import Measurements
-from elmscreen.reading.features.regions import Atlas
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.text.numbers import MISSING_CODES
@@ -27,6 +28,8 @@ from elmscreen.reading.text.sheet import Sheet, not_a_number
 from elmscreen.reading.vocabulary import could_be_labels, find_name, plays
 
 _MOST_EXTRAS = 1000
+_OFFERED_AT_EACH_END = 50
+"""Of a wide table's columns, those most likely to be a score or a covariate."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,30 @@ def _id_columns(sheet: Sheet, options: CohortOptions) -> list[int]:
     return [0] if rises else []
 
 
+class _Fault(NamedTuple):
+    """A column's first cell that is no number."""
+
+    problem: Problem
+    line: int
+    cell: str
+    column: str
+
+
+def _by_cause(faults: Sequence[_Fault]) -> Iterator[Problem]:
+    """One problem for an open decimal mark, for each word that recurs, and for each other line."""
+    counts = Counter(fault.cell for fault in faults)
+    causes: dict[object, list[_Fault]] = defaultdict(list)
+    for fault in faults:
+        word = (fault.cell,) if counts[fault.cell] > 1 else None
+        causes[fault.problem.option or word or fault.line].append(fault)
+    for alike in causes.values():
+        problem = replace(alike[0].problem, option=alike[0].problem.option or "missing_values")
+        if len(alike) > 1:
+            cause = f"{problem.cause} Likewise in {counted(len(alike) - 1, 'other column')}."
+            problem = replace(problem, cause=cause, items=tuple(f.column for f in alike[:1000]))
+        yield problem
+
+
 def sort_columns(sheet: Sheet, log: ProblemLog) -> Columns:
     options, header = log.options, sheet.header
     values, is_text = sheet.numbers
@@ -87,6 +114,7 @@ def sort_columns(sheet: Sheet, log: ProblemLog) -> Columns:
     numeric: list[int] = []
     other: list[int] = []
     text: list[int] = []
+    faults = []
     for index, name in enumerate(header):
         if index in ids[:1] or (plays(name, "index") and name not in reserved):
             continue
@@ -102,8 +130,10 @@ def sort_columns(sheet: Sheet, log: ProblemLog) -> Columns:
             if n_text[index] > n_numbers[index] and not problem.option:
                 text.append(index)
                 continue
-            log.add(replace(problem, option=problem.option or "missing_values"))
+            cell = sheet.body.cells(row)[index].strip()
+            faults.append(_Fault(problem, sheet.body.lines[row], cell, name))
         numeric.append(index)
+    log.add(*_by_cause(faults))
     limits.check_shape(len(sheet), len(numeric), sheet.name)
     if twice := [name for name, n in Counter(header[i] for i in numeric + other).items() if n > 1]:
         cause = f"The header names a column twice: {listing(twice)}."
@@ -167,4 +197,10 @@ def read_table(sheet: Sheet, atlas: Atlas | None, log: ProblemLog) -> Measuremen
         cause = "The table has no columns of numbers to use as features."
         raise InputError(Problem(cause, "Give the feature table too.", sheet.name))
     data, rest = plain_features(columns.X, columns.names, scan_names(columns), atlas, log)
-    return replace(data, extras=columns.with_extras(rest))
+    names = data.features.names if data.kind == "table" else []
+    offered = [
+        name
+        for place, name in enumerate(names)
+        if min(place, len(names) - 1 - place) < _OFFERED_AT_EACH_END or plays(name, "age", "sex")
+    ]
+    return replace(data, extras=columns.with_extras(rest), other_columns=offered)

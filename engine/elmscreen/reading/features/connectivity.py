@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,62 +10,23 @@ from elmscreen.arrays import Array
 from elmscreen.data.features import Features, edge_features
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
-from elmscreen.reading.features.frames import Frame
-from elmscreen.reading.features.ids import ScanNames, file_scans, named_scans, positional_scans
-from elmscreen.reading.features.matrices import edge_moves, edges_of
+from elmscreen.reading.features.atlases import Atlas
+from elmscreen.reading.features.file_names import folder_column
+from elmscreen.reading.features.frames import MOTION
+from elmscreen.reading.features.ids import (
+    ScanNames,
+    file_scans,
+    named_scans,
+    positional_scans,
+)
+from elmscreen.reading.features.matrices import edge_moves
 from elmscreen.reading.features.measurements import Measurements
-from elmscreen.reading.features.regions import Atlas, Layout, align
+from elmscreen.reading.features.regions import align
+from elmscreen.reading.features.scans import Scan
 from elmscreen.reading.features.series import connect, require_signals, time_axis
+from elmscreen.reading.features.sparse import over_all_nodes
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
-from elmscreen.reading.sources import Source
-
-
-@dataclass(frozen=True)
-class Scan:
-    source: Source
-    frame: Frame
-    edges: Array | None = None
-    """Set for a matrix, whose frame then keeps only its shape, to halve the memory."""
-
-    @classmethod
-    def of(cls, source: Source, frame: Frame, options: CohortOptions) -> "Scan":
-        rows, columns = frame.rows, frame.columns
-        for names in (rows or [], columns or []):
-            if twice := [name for name, n in Counter(map(str.casefold, names)).items() if n > 1]:
-                cause = f"It names a region twice: {listing(twice)}."
-                raise InputError(Problem(cause, "Give each region a name of its own."))
-        if rows and columns and rows != columns and set(rows) <= set(columns):
-            place = {name: index for index, name in enumerate(columns)}
-            values = frame.values[:, [place[name] for name in rows]]
-            frame = replace(frame, values=values, columns=rows)
-        size, width = frame.values.shape
-        if min(size, width) < 2:
-            cause = "It holds a single row or column, not a matrix or a time series."
-            raise InputError(Problem(cause, "Save the whole array, or go on without the file."))
-        if size != width or frame.time_axis or options.kind == "timeseries":
-            return cls(source, frame)
-        limits.check_shape(1, size * (size - 1) // 2, frame.file)
-        if (edges := edges_of(frame.values, options.triangle)) is None:
-            return cls(source, frame)
-        if not np.any(np.isfinite(edges) & (edges != 0)):
-            which = frame.subject or ("" if frame.position is None else frame.position + 1)
-            cause = f"The matrix {f'of subject {which} ' if which else ''}is empty: all NaN or 0."
-            raise InputError(Problem(cause, "Process the subject again, or go on without."))
-        shape_only = np.broadcast_to(np.nan, (size, size))
-        return cls(source, replace(frame, values=shape_only), edges)
-
-    @property
-    def square(self) -> bool:
-        return bool(self.frame.values.shape[0] == self.frame.values.shape[1])
-
-    def layout(self, axis: str | None) -> Layout:
-        frame = self.frame
-        if axis is None:
-            names = frame.rows or frame.columns
-        else:
-            names = frame.columns if axis == "rows" else frame.rows
-        return tuple(names) if names else frame.values.shape[axis == "rows"]
 
 
 def _names(scans: Sequence[Scan], options: CohortOptions) -> ScanNames:
@@ -120,29 +81,41 @@ def read_connectivity(scans: Sequence[Scan], atlas: Atlas | None, log: ProblemLo
     scans = _of_kind(scans, kind, log)
     if not scans:
         raise InputError(Problem(f"No file holds a {kind}.", "Check the files and the kind."))
-    X, features = np.empty((len(scans), 0)), Features()
     try:
-        scans, X, features = _assemble(scans, kind, atlas, log)
+        data = _assemble(scans, kind, atlas, log)
     except limits.LimitError:
         raise
     except InputError as question:
         log.add(*question.problems)
-    if not scans:
+        data = _measured(scans, kind, np.empty((len(scans), 0)), Features(), log)
+    if not data.scans.names:
         raise InputError(Problem("No subject is left.", "Check the files."))
-    tangent = log.options.connectivity == "tangent"
+    return data
+
+
+def _measured(
+    scans: Sequence[Scan], kind: str, X: Array, features: Features, log: ProblemLog
+) -> Measurements:
+    names = _names(scans, log.options) if scans else named_scans([])
+    titles = dict.fromkeys(title for scan in scans for title in scan.frame.facts)
+    if MOTION in titles:
+        log.note(f"The pipeline's mean framewise displacement is offered as the column {MOTION}.")
+    facts = {title: [scan.frame.facts.get(title, "") for scan in scans] for title in titles}
     return Measurements(
         kind=kind,
-        scans=_names(scans, log.options),
+        scans=names,
         X=X,
         features=features,
+        extras=facts | folder_column([scan.source.folders for scan in scans], names.people),
         from_files=True,
-        tangent=tangent,
+        tangent=log.options.connectivity == "tangent",
+        fisher_z=all(scan.frame.fisher_z for scan in scans),
     )
 
 
 def _assemble(
     scans: Sequence[Scan], kind: str, atlas: Atlas | None, log: ProblemLog
-) -> tuple[list[Scan], Array, Features]:
+) -> Measurements:
     options = log.options
     axis: str | None = None
     measure = options.connectivity or "pearson"
@@ -157,12 +130,14 @@ def _assemble(
     elif measure != "pearson":
         cause = f"{measure.capitalize()} connectivity needs time series, and these are matrices."
         raise InputError(Problem(cause, "Leave it unset.", option="connectivity"))
+    sparse = all(scan.frame.sparse for scan in scans)
+    scans = over_all_nodes(scans, atlas) if sparse else scans
     layouts = [scan.layout(axis) for scan in scans]
-    alignment = align(Counter(layouts), atlas, log)
+    alignment = align(Counter(layouts), atlas, log, [scans[0].source.name, scans[-1].source.name])
     size = len(alignment.regions)
     limits.check_shape(len(scans), size * (size - 1) // 2)
     features = edge_features(alignment.regions)
-    X = np.full((len(scans), len(features.names)), np.nan)
+    X = np.full((len(scans), len(features.names)), 0.0 if sparse else np.nan)
     moves = {}
     kept: list[Scan] = []
     for scan, layout in zip(scans, layouts, strict=True):
@@ -188,4 +163,5 @@ def _assemble(
                 used, target = moves[layout]
                 X[len(kept), target] = edges[used]
             kept.append(scan)
-    return kept, X[: len(kept)], features
+    data = _measured(kept, kind, X[: len(kept)], features, log)
+    return replace(data, recognised_atlas=alignment.recognised)

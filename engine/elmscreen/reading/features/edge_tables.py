@@ -10,8 +10,9 @@ from natsort import natsorted
 from elmscreen.arrays import Array
 from elmscreen.data.features import Features, edge_features
 from elmscreen.problems import InputError, Problem
+from elmscreen.reading.features.atlases import Atlas
 from elmscreen.reading.features.matrices import edge_index, edge_moves, n_regions_of
-from elmscreen.reading.features.regions import Atlas, Layout, align
+from elmscreen.reading.features.regions import Layout, align
 from elmscreen.reading.log import ProblemLog
 
 _JOINERS = ("--", " - ", "__", "_to_", "<->", "|", "~", ":", "-", "_", ".")

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from elmscreen.reading.sources import Source
-from elmscreen.reading.vocabulary import VISIT_WORDS, names_controls
+from elmscreen.reading.vocabulary import VISIT_WORDS, names_controls, names_group
 
+FOLDER = "folder"
 SUBJECT = re.compile(r"(?:^|[_./])(sub-[a-zA-Z0-9]+)(?=[_./]|$)")
 _BREAK = re.compile(r"[/_. ]+")
 _VISIT = re.compile(
@@ -123,3 +124,19 @@ def variants_of(names: dict[Source, FileName]) -> dict[Source, str]:
         for kind, words in shared.items()
     }
     return {source: titles[kind] for source, kind in kinds.items()}
+
+
+def folder_column(folders: Sequence[Sequence[str]], people: Sequence[str]) -> dict[str, list[str]]:
+    """The folders that sort the people into a few sets, such as groups or sites, as a column."""
+    levels = [
+        ["".join(path[depth : depth + 1]).removesuffix(".zip") for path in folders]
+        for depth in range(max(map(len, folders), default=0))
+    ]
+    n_people = len(set(people))
+    sorting = [
+        level
+        for level in levels
+        if 1 < len(set(level)) < n_people and len(set(zip(level, people, strict=True))) == n_people
+    ]
+    sorting.sort(key=lambda level: not any(map(names_group, set(level))))
+    return {FOLDER: sorting[0]} if sorting else {}

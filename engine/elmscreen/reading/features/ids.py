@@ -74,7 +74,8 @@ def _without_common_start(names: Sequence[str]) -> list[str]:
     return [name.removeprefix(cut[0]) if cut else name for name in names]
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def distinct(names: Sequence[str]) -> list[str]:
+    """A name that repeats is numbered: ``a (1)``, ``a (2)``."""
     counts, seen = Counter(names), Counter[str]()
     numbered = []
     for name in names:
@@ -90,8 +91,8 @@ def named_scans(ids: Sequence[str], *other_readings: list[str]) -> ScanNames:
         people = [_RUN.sub("", name) for name in ids]
     timepoints = [_RUN.sub("", name.partition(".long.")[0]) for name in ids]
     readings = [list(ids), *other_readings, timepoints, people, _without_common_start(people)]
-    distinct = [list(reading) for reading in dict.fromkeys(map(tuple, readings))]
-    return ScanNames(_distinct(ids), people, distinct)
+    different = [list(reading) for reading in dict.fromkeys(map(tuple, readings))]
+    return ScanNames(distinct(ids), people, different)
 
 
 def file_scans(sources: Sequence[Source], stems: list[str], namesakes: str | None) -> ScanNames:
@@ -117,8 +118,8 @@ def file_scans(sources: Sequence[Source], stems: list[str], namesakes: str | Non
     if literal[:1] == scans.readings[:1]:
         ids = literal[0]
     if apart and not telling:
-        people = _distinct(ids)
-    return ScanNames(_distinct(ids), people, [ids, *literal, people])
+        people = distinct(ids)
+    return ScanNames(distinct(ids), people, [ids, *literal, people])
 
 
 def _scans_by_stem(sources: Sequence[Source], stems: list[str]) -> ScanNames:
@@ -137,7 +138,7 @@ def _scans_by_stem(sources: Sequence[Source], stems: list[str]) -> ScanNames:
 
 
 def positional_scans(positions: Sequence[int], n_positions: int) -> ScanNames:
-    names = _distinct([str(position + 1) for position in positions])
+    names = distinct([str(position + 1) for position in positions])
     return ScanNames(names, names, [], list(positions), n_positions)
 
 

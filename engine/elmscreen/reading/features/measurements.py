@@ -20,3 +20,8 @@ class Measurements:
     from_files: bool = False
     """Whether each scan is a file of its own rather than a row of a table."""
     tangent: bool = False
+    fisher_z: bool = False
+    """Whether the files say that they hold Fisher's z."""
+    recognised_atlas: str | None = None
+    other_columns: list[str] = field(default_factory=list)
+    """Columns that are features now, but which the user could make the label or a covariate."""

@@ -13,6 +13,7 @@ from elmscreen.data.atlases import atlas_regions
 from elmscreen.data.cohort import Region
 from elmscreen.data.features import Features
 from elmscreen.problems import InputError, Problem, counted, listing
+from elmscreen.reading.features.atlases import known_regions
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.vocabulary import folded
@@ -49,7 +50,8 @@ _SUMMARY = re.compile(
     r"|(cortical|cerebral)whitemattervol|surfaceholes)|brainsegvol\w*|subcortgrayvol|totalgrayvol"
     r"|supratentorialvol\w*|maskvol\w*|ventriclechoroidvol"
 )
-_HEAD_SIZE = re.compile(r"e?tiv|icv|(estimatedtotal)?intracranialvol")
+_ESTIMATED_SIZE = re.compile(r"e?tiv|icv|(estimatedtotal)?intracranialvol")
+_SEGMENTED_SIZE = re.compile(r"stiv|segmentedtotalintracranialvol")
 _ENIGMA_SEGMENTS = {
     "latvent": "Lateral-Ventricle",
     "thal": "Thalamus",
@@ -85,8 +87,20 @@ def is_summary(column: str) -> bool:
     return bool(_SUMMARY.fullmatch(folded(column))) or is_head_size(column)
 
 
+def head_size(column: str) -> str | None:
+    """``eTIV`` or FreeSurfer 8's ``sTIV``, if the column is either under any of its names."""
+    key = folded(column)
+    return (
+        "sTIV"
+        if _SEGMENTED_SIZE.fullmatch(key)
+        else "eTIV"
+        if _ESTIMATED_SIZE.fullmatch(key)
+        else None
+    )
+
+
 def is_head_size(column: str) -> bool:
-    return bool(_HEAD_SIZE.fullmatch(folded(column)))
+    return head_size(column) is not None
 
 
 @cache
@@ -183,6 +197,6 @@ def regional_features(
     names = list(dict.fromkeys(measures[column].region for column in kept))
     return X, Features(
         names=[measures[column].name for column in kept],
-        regions=[_desikan().get(name, Region(name)) for name in names],
+        regions=known_regions(names),
         ends=np.array([[names.index(measures[column].region), -1] for column in kept]),
     )

@@ -8,8 +8,8 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.problems import InputError, Problem, listing
+from elmscreen.reading.features.atlases import Atlas
 from elmscreen.reading.features.frames import Frame
-from elmscreen.reading.features.regions import Atlas
 
 AXES = ("rows", "columns")
 FEWEST_TIME_POINTS = 3

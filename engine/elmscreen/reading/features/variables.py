@@ -15,7 +15,7 @@ from elmscreen.reading.sources import refuse_pointer
 
 SUFFIXES = (".npy", ".npz", ".mat")
 Value: TypeAlias = Array | list[str] | list[Array]
-"""Numbers, texts, or a MATLAB cell of matrices."""
+"""Numbers, texts, or a MATLAB cell of two-dimensional arrays."""
 _MOST_NESTING = 3
 
 
@@ -86,9 +86,7 @@ def _values(key: str, item: Any, depth: int = 0) -> Iterator[tuple[str, Value]]:
 def _cell(key: str, cells: list[Any]) -> Iterator[tuple[str, Value]]:
     if all(isinstance(cell, list) and all(isinstance(t, str) for t in cell) for cell in cells):
         yield key, ["".join(cell) for cell in cells]
-    elif all(
-        isinstance(cell, np.ndarray) and cell.ndim == 2 and min(cell.shape) > 1 for cell in cells
-    ):
+    elif all(isinstance(cell, np.ndarray) and cell.ndim == 2 for cell in cells):
         yield key, cells
 
 
@@ -125,3 +123,10 @@ def _mat_73(file: IO[bytes], name: str) -> dict[str, Value]:
 
     with h5py.File(file, "r") as root:
         return dict(values("", root, 0))
+
+
+def texts_of(value: Value) -> list[str]:
+    if isinstance(value, list):
+        return [text for text in value if isinstance(text, str)]
+    flat = value.squeeze()
+    return [f"{n:.0f}" for n in flat] if flat.ndim == 1 and (flat % 1 == 0).all() else []

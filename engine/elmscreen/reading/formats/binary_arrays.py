@@ -9,7 +9,7 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.features.frames import Frame
-from elmscreen.reading.features.variables import SUFFIXES, Value, read_variables
+from elmscreen.reading.features.variables import SUFFIXES, Value, texts_of
 from elmscreen.reading.formats.interface import File, Format, Order
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.vocabulary import find_name, plays
@@ -24,7 +24,7 @@ _REGION_NAMES = re.compile(
 
 def _holds_frames(value: Value) -> bool:
     if isinstance(value, list):
-        return bool(value) and isinstance(value[0], np.ndarray)
+        return bool(value) and all(isinstance(v, np.ndarray) and min(v.shape) > 1 for v in value)
     return value.squeeze().ndim in (2, 3)
 
 
@@ -49,13 +49,6 @@ def _variable(variables: dict[str, Any], options: CohortOptions) -> str:
         cause = f"It holds several arrays: {listing(names)}."
     fix = f"Name the variable, or give {EVERY_VARIABLE} if each is one subject."
     raise InputError(Problem(cause, fix, option="variable", choices=(*names[:50], EVERY_VARIABLE)))
-
-
-def _texts(value: Value) -> list[str]:
-    if isinstance(value, list):
-        return [text for text in value if isinstance(text, str)]
-    flat = value.squeeze()
-    return [f"{n:.0f}" for n in flat] if flat.ndim == 1 and (flat % 1 == 0).all() else []
 
 
 def _subjects_first(stack: Array, n_ids: set[int], options: CohortOptions) -> Array:
@@ -83,7 +76,7 @@ def variable_frames(file: str, variables: dict[str, Value], options: CohortOptio
             if isinstance(value, np.ndarray) and value.squeeze().ndim == 2
         ]
     texts = {
-        key.rpartition(".")[2]: _texts(value) for key, value in variables.items() if key != name
+        key.rpartition(".")[2]: texts_of(value) for key, value in variables.items() if key != name
     }
     id_lists = [ids for key, ids in texts.items() if plays(key, "id") and key != "name" and ids]
     value: Any = variables[name]
@@ -131,7 +124,7 @@ class BinaryArrays(Format):
             raise InputError(Problem(cause, "Save the arrays as .npy, .mat or text."))
         if source.suffix not in SUFFIXES:
             return None
-        variables = read_variables(source.name, file.data)
+        variables = file.variables
         file.log.offer("variable", [*variables, EVERY_VARIABLE])
         return variable_frames(source.name, variables, file.log.options)
 

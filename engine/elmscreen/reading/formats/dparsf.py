@@ -1,7 +1,7 @@
 """DPARSF and DPABI: Results/ROISignals_*/, with seven files for each scan."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from elmscreen.reading.features.frames import Frame
@@ -25,8 +25,8 @@ def _order_key(text: str) -> list[str] | None:
 
 
 class Dparsf(Format):
-    def set_aside(self, sources: Sequence[Source]) -> Iterable[Source]:
-        return (s for s in sources if s.base.startswith(("ROI_OrderKey_", "ROI_CenterOfMass_")))
+    def set_aside(self, others: Sequence[Source], outputs: Collection[Source]) -> Iterable[Source]:
+        return (s for s in others if s.base.startswith(("ROI_OrderKey_", "ROI_CenterOfMass_")))
 
     def outputs(self, sources: Sequence[Source]) -> dict[Source, Output]:
         outputs = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,11 +10,12 @@ from natsort import natsorted
 
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.features import morphometry
+from elmscreen.reading.features.atlases import Atlas
+from elmscreen.reading.features.file_names import folder_column
 from elmscreen.reading.features.ids import named_scans
 from elmscreen.reading.features.measurements import Measurements
 from elmscreen.reading.features.morphometry import ASEG, STATS_COLUMNS, Measure
-from elmscreen.reading.features.regions import Atlas
-from elmscreen.reading.formats.interface import Format, Inventory
+from elmscreen.reading.formats.interface import Format, Inventory, Order
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.sources import Source
 from elmscreen.reading.text.decoding import decode
@@ -62,9 +63,7 @@ def _parse(source: Source, measures: Sequence[str], into: _Subject, log: Problem
             fields = line.split(",")
             name = fields[1].split()[0]
             per_side = name in ("NumVert", "WhiteSurfArea", "MeanThickness")
-            name = (
-                "eTIV" if morphometry.is_head_size(name) else f"{side}_{name}" if per_side else name
-            )
+            name = morphometry.head_size(name) or (f"{side}_{name}" if per_side else name)
             into.summaries[name] = fields[-2]
         elif words[0] == "cvs_version" and side and len(words) > 1:
             revision = words[3] if words[1] == "$Id:" else None
@@ -128,7 +127,7 @@ def read_stats(sources: Sequence[Source], log: ProblemLog) -> Measurements:
     needed = [role for side in ("lh", "rh") if (role := f"{side}.{parcellation}") in roles]
     needed = needed * (measures != [ASEG]) + [ASEG] * (ASEG in measures)
 
-    ids, subjects = [], []
+    ids, subjects, folders = [], [], []
     for folder in natsorted(files):
         by_role, subject = files[folder], _Subject()
         if "aseg+DKT" in by_role:
@@ -145,6 +144,7 @@ def read_stats(sources: Sequence[Source], log: ProblemLog) -> Measurements:
                 n_read += 1
         if n_read == len(wanted):
             ids.append(name)
+            folders.append(folder[:-1])
             subjects.append(subject)
     keys = list(dict.fromkeys(key for subject in subjects for key in subject.values))
     if not keys:
@@ -164,19 +164,23 @@ def read_stats(sources: Sequence[Source], log: ProblemLog) -> Measurements:
         for name in dict.fromkeys(name for subject in subjects for name in subject.summaries)
     }
     extras["freesurfer_version"] = [f"v{s.version}" if s.version else "" for s in subjects]
-    return Measurements(
-        kind="freesurfer", scans=named_scans(ids), X=X, features=features, extras=extras
-    )
+    scans = named_scans(ids)
+    extras |= folder_column(folders, scans.people)
+    return Measurements(kind="freesurfer", scans=scans, X=X, features=features, extras=extras)
 
 
 class FreeSurferStats(Format):
-    def set_aside(self, sources: Sequence[Source]) -> list[Source]:
+    order = Order.BINARY
+    reads_folders = True
+    junk_folders = ("surf",)
+
+    def set_aside(self, others: Sequence[Source], outputs: Collection[Source]) -> list[Source]:
         """A subject's folder holds hundreds of files, of which only the stats matter."""
-        stats = [source for source in sources if source.suffix == ".stats"]
+        stats = [source for source in others if source.suffix == ".stats"]
         subjects = {subject_folder(s) for s in stats if s.folders[-1:] == ["stats"]}
         return stats + [
             source
-            for source in (sources if subjects else ())
+            for source in (others if subjects else ())
             if any(tuple(source.folders[:n]) in subjects for n in range(1, len(source.folders) + 1))
             and source.suffix != ".stats"
         ]
@@ -184,7 +188,7 @@ class FreeSurferStats(Format):
     def measure(
         self, inventory: Inventory, atlas: Atlas | None, log: ProblemLog
     ) -> Measurements | None:
-        stats = [source for source in inventory.set_aside if source.suffix == ".stats"]
+        stats = [source for source in inventory.set_aside[self] if source.suffix == ".stats"]
         return read_stats(stats, log) if stats else None
 
 

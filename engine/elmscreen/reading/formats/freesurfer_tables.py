@@ -7,10 +7,10 @@ import numpy as np
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.features import morphometry
+from elmscreen.reading.features.atlases import Atlas
 from elmscreen.reading.features.columns import drop_missing_codes, scan_names, sort_columns
 from elmscreen.reading.features.ids import id_key, named_scans
 from elmscreen.reading.features.measurements import Measurements
-from elmscreen.reading.features.regions import Atlas
 from elmscreen.reading.formats.interface import Format, Inventory, Order
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
@@ -71,7 +71,7 @@ def read_freesurfer_tables(sheets: Sequence[Sheet], log: ProblemLog) -> Measurem
                 [place for place, measure in enumerate(measures) if not measure]
             )
             for name, cells in rest.items():
-                known = extras.setdefault("eTIV" if morphometry.is_head_size(name) else name, {})
+                known = extras.setdefault(morphometry.head_size(name) or name, {})
                 zero = "0" if morphometry.is_summary(name) and "Holes" not in name else ""
                 known |= {
                     row: cell
@@ -125,7 +125,7 @@ class FreeSurferTables(Format):
                 else:
                     others.append(sheet)
         inventory.sheets = others
-        if upright and any(source.suffix == ".stats" for source in inventory.set_aside):
+        if upright and inventory.has_subject_folders:
             names = [sheet.name for sheet in upright]
             log.warn(f"The subjects' folders were read, and not {listing(names)}.", items=names)
             return None

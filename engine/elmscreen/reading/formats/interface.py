@@ -1,19 +1,24 @@
 """What a format may tell the reader. Each implements only the steps that concern it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from elmscreen.arrays import Array
-from elmscreen.reading.features.connectivity import Scan
+from elmscreen.problems import InputError, Problem, listing
+from elmscreen.reading.features.atlases import Atlas
 from elmscreen.reading.features.frames import Frame
 from elmscreen.reading.features.measurements import Measurements
-from elmscreen.reading.features.regions import Atlas
+from elmscreen.reading.features.scans import Scan
+from elmscreen.reading.features.variables import Value, read_variables
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.sources import Source
+from elmscreen.reading.text.decoding import decode
 from elmscreen.reading.text.grid import Grid, read_grid
 from elmscreen.reading.text.sheet import Sheet
+from elmscreen.reading.vocabulary import find_name, folded
 
 
 class Order(IntEnum):
@@ -26,8 +31,7 @@ class Order(IntEnum):
     REST = 4
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """What a pipeline's name for a file says about it."""
 
     variant: str
@@ -55,14 +59,41 @@ class File:
     def grid(self) -> Grid:
         return read_grid(self.source.name, self.data, self.log)
 
+    @cached_property
+    def text(self) -> str:
+        return decode(self.source.name, self.data, self.log)
+
+    @cached_property
+    def variables(self) -> dict[str, Value]:
+        return read_variables(self.source.name, self.data)
+
+    def choose(self, names: list[str], default: str | None = None) -> str:
+        """The one of the file's arrays that ``variable`` names, wholly or by a part of its name."""
+        wanted = self.log.options.variable
+        fitting = [name for name in names if folded(wanted or "") in folded(name)]
+        if name := find_name(wanted or default or "", names):
+            fitting = [name]
+        if len(fitting) == 1:
+            self.log.heed("variable")
+            return fitting[0]
+        cause = f"It holds {'several arrays' if fitting else f'no {wanted}'}"
+        choices = tuple(fitting or names)
+        raise InputError(
+            Problem(
+                f"{cause}: {listing(choices)}.", "Name one.", option="variable", choices=choices
+            )
+        )
+
 
 @dataclass
 class Inventory:
     """What the files turned out to hold."""
 
-    set_aside: list[Source]
+    set_aside: dict["Format", list[Source]] = field(default_factory=dict)
     scans: list[Scan] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
+    has_subject_folders: bool = False
+    """Whether a format that `reads_folders` has found some."""
 
 
 class Format:
@@ -70,13 +101,22 @@ class Format:
 
     order = Order.TOOL
 
-    def set_aside(self, sources: Sequence[Source]) -> Iterable[Source]:
-        """The files that are not to be parsed, such as logs and those that go with another."""
-        return ()
+    reads_folders = False
+    """Whether `measure` reads what it set aside, as one folder for each subject."""
+    junk_names: tuple[str, ...] = ()
+    """Patterns for the names of files that are never data. The browser does not send those."""
+    junk_folders: tuple[str, ...] = ()
+    """Likewise for folders, with all that they hold."""
+    wanted_names: tuple[str, ...] = ()
+    """Patterns for files that it needs although others of their type are junk."""
 
     def outputs(self, sources: Sequence[Source]) -> dict[Source, Output]:
         """The data files that it knows by their names."""
         return {}
+
+    def set_aside(self, others: Sequence[Source], outputs: Collection[Source]) -> Iterable[Source]:
+        """Which files are not to be parsed, of those that are neither its outputs nor another's."""
+        return ()
 
     def parse(self, file: File) -> list[Frame] | Sheet | None:
         """A file's scans or its table of subjects; None leaves the file to the next format."""

@@ -3,6 +3,7 @@
 from elmscreen.reading.features import morphometry
 from elmscreen.reading.formats.interface import File, Format, Order
 from elmscreen.reading.options import CohortOptions
+from elmscreen.reading.text import statistics_files
 from elmscreen.reading.text.grid import Grid
 from elmscreen.reading.text.numbers import CELL_BREAK
 from elmscreen.reading.text.sheet import Sheet, header_row
@@ -13,7 +14,7 @@ def _is_table(grid: Grid, options: CohortOptions, *, few: bool) -> bool:
     """Whether the rows are subjects. ``few``: too few files for each to be one subject."""
     top = header_row(grid)
     header = grid.texts(top)
-    if header[:2] == ["File", "Sub-brick"] or top + 1 == len(grid.rows):
+    if top + 1 == len(grid.rows):
         return False
     first = [
         grid.rows[row].partition(CELL_BREAK)[0].strip() for row in range(top + 1, len(grid.rows))
@@ -26,6 +27,8 @@ def _is_table(grid: Grid, options: CohortOptions, *, few: bool) -> bool:
         or any(plays(name, "id", "label") for name in header[:50] + header[-50:] if name != "name")
         or any(find_name(name, header) for name in given)
     ):
+        return True
+    if grid.name.lower().endswith(statistics_files.SUFFIXES):
         return True
     if not few or options.kind in ("matrix", "timeseries") or grid.is_comment(top):
         return False

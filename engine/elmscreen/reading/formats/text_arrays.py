@@ -3,14 +3,16 @@
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.data.atlases import atlas_codes
 from elmscreen.problems import InputError, Problem
+from elmscreen.reading.features.atlases import by_codes
 from elmscreen.reading.features.frames import Frame
 from elmscreen.reading.formats.interface import File, Format, Order
 from elmscreen.reading.text.grid import Grid
 from elmscreen.reading.text.sheet import header_row, not_a_number
 from elmscreen.reading.vocabulary import folded
 
+_FIRST_CODES = (10, 2001)
+"""Of Harvard-Oxford and AAL, whose codes head ABIDE's files."""
 _MARGINS = ("time", "t", "tr", "timepoint", "volume", "index", "node", "roi", "region", "unnamed0")
 
 
@@ -22,9 +24,7 @@ def _is_count(values: Array) -> bool:
 def numeric_frame(file: str, values: Array) -> Frame:
     """An array of numbers only, less a first row or column that merely numbers the others."""
     n_rows, n_columns = values.shape
-    if values[0, 0] == 2001 and {*(codes := [f"{c:g}" for c in values[0]])} <= {
-        *atlas_codes("aal116")
-    }:
+    if values[0, 0] in _FIRST_CODES and by_codes(codes := [f"{c:g}" for c in values[0]]):
         return Frame(file, values[1:], codes)
     if n_rows != n_columns and n_rows > 2:
         if _is_count(values[0]):
@@ -71,9 +71,7 @@ def text_frame(grid: Grid) -> Frame:
     if columns is not None and len(columns) != width:
         columns = None
     corner = None if columns is None else columns[0]
-    if columns is not None and columns[:2] == ["File", "Sub-brick"]:  # AFNI's 3dROIstats
-        margin, rows = 2, None
-    elif is_text[:, 0].mean() > 0.9:
+    if is_text[:, 0].mean() > 0.9:
         margin, rows = 1, [grid.texts(row)[0] for row in body]
     else:
         margin, rows = int(corner is not None and (not corner or folded(corner) in _MARGINS)), None

@@ -1,11 +1,14 @@
 """Finding each scan's row in the label table: by id, never by position unless the user says so."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from natsort import natsorted
 
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.features.ids import IdIndex, Match, ScanNames, named_scans, with_sessions
 from elmscreen.reading.log import ProblemLog
+from elmscreen.reading.text.numbers import CELL_BREAK
 from elmscreen.reading.text.sheet import Sheet
 from elmscreen.reading.vocabulary import find_name, plays
 
@@ -79,7 +82,8 @@ def _id_question(cause: str, sheet: Sheet) -> Problem:
 
 
 def _best_column(scans: ScanNames, sheet: Sheet, log: ProblemLog) -> tuple[int, Match]:
-    for tier in _id_candidates(sheet, log):
+    tiers = _id_candidates(sheet, log)
+    for tier in tiers:
         matches = {}
         for index in tier:
             ids = sheet.column(index)
@@ -100,6 +104,14 @@ def _best_column(scans: ScanNames, sheet: Sheet, log: ProblemLog) -> tuple[int, 
                 raise InputError(_id_question(f"{both} both fit the ids, but disagree.", sheet))
         return best, matches[best]
     cause = f"No column holds the data's subject ids ({listing(scans.names, 3)})."
+    if not any(tiers):
+        fix = (
+            "Give a file of ids in the order of the table's rows, or the word"
+            f" {TABLE_ORDER} if they are in the order of the files' names."
+        )
+        raise InputError(
+            Problem(cause, fix, sheet.name, option="subject_order", choices=(TABLE_ORDER,))
+        )
     raise InputError(_id_question(cause, sheet))
 
 
@@ -112,8 +124,7 @@ def _in_table_order(scans: ScanNames, sheet: Sheet, log: ProblemLog) -> Phenotyp
             f" {TABLE_ORDER} if the label table's rows are in that order."
         )
         raise InputError(Problem(cause, fix, option="subject_order", choices=(TABLE_ORDER,)))
-    if not plays(sheet.header[0], "id", "label") and sheet.header[0] in sheet.column(0):
-        sheet = sheet.with_header_as_row()
+    sheet = _with_every_row(sheet)
     given = log.options.id_column and find_name(log.options.id_column, sheet.header)
     named = [given] if given else [name for name in sheet.header if plays(name, "id")]
     ids = sheet.header.index(named[0]) if named else None
@@ -122,6 +133,44 @@ def _in_table_order(scans: ScanNames, sheet: Sheet, log: ProblemLog) -> Phenotyp
     return Phenotypes(
         scans, [[p] for p in positions], sheet, None if ids is None else sheet.header[ids]
     )
+
+
+def _in_file_order(scans: ScanNames, sheet: Sheet, log: ProblemLog) -> Phenotypes:
+    """A table without ids, for data with them: its rows follow the files' names."""
+    ids = sorted(scans.names)
+    if ids != natsorted(ids):
+        cause = "The files sort in one order by their letters, and in another by their numbers."
+        fix = "Give a file of the ids in the order of the table's rows."
+        raise InputError(Problem(cause, fix, option="subject_order"))
+    sheet = with_ids(sheet, ids)
+    row_of = {name: row for row, name in enumerate(ids)}
+    log.note(f"The rows of {sheet.name} are taken to be {listing(ids, 3)}, in that order.")
+    return Phenotypes(scans, [[row_of[name]] for name in scans.names], sheet, sheet.header[0])
+
+
+def has_ids(sheet: Sheet, scans: ScanNames) -> bool:
+    def holds_ids(cells: list[str]) -> bool:
+        n_matched = min(len(set(cells)), IdIndex(cells).best(scans).n_matched)
+        return 2 * n_matched > min(len(cells), len(scans.names))
+
+    columns = map(sheet.column, range(min(len(sheet.header), 50)))
+    return any(plays(name, "id") for name in sheet.header) or any(map(holds_ids, columns))
+
+
+def with_ids(sheet: Sheet, ids: Sequence[str]) -> Sheet:
+    """A table without ids, given a first column of them."""
+    sheet = _with_every_row(sheet)
+    if len(ids) != len(sheet):
+        cause = f"It has {counted(len(sheet), 'row')}, for {counted(len(ids), 'subject')}."
+        raise InputError(Problem(cause, "Give each a row.", sheet.name, option="subject_order"))
+    rows = [f"{name}{CELL_BREAK}{row}" for name, row in zip(ids, sheet.body.rows, strict=True)]
+    return Sheet(["subject", *sheet.header], replace(sheet.body, rows=rows))
+
+
+def _with_every_row(sheet: Sheet) -> Sheet:
+    """A bare column of labels has no header."""
+    headless = not plays(sheet.header[0], "id", "label") and sheet.header[0] in sheet.column(0)
+    return sheet.with_header_as_row() if headless else sheet
 
 
 def in_order(scans: ScanNames, ids: Sequence[str], file: str) -> ScanNames:
@@ -139,6 +188,8 @@ def match_rows(scans: ScanNames, sheet: Sheet, log: ProblemLog) -> Phenotypes:
     log.offer("drop_columns", sheet.header)
     if scans.positions is not None:
         return _in_table_order(scans, sheet, log)
+    if log.options.subject_order == TABLE_ORDER and not has_ids(sheet, scans):
+        return _in_file_order(scans, sheet, log)
     titled = any(plays(name, "id", "label") for name in sheet.header)
     if not titled and IdIndex(sheet.header[:1]).best(scans).n_matched:
         sheet = sheet.with_header_as_row()

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import TypeAlias
 
 import numpy as np
@@ -106,4 +107,11 @@ def settle_repeats(
     X = np.array(
         [np.ma.masked_invalid(cohort.X[rows]).mean(axis=0).filled(np.nan) for rows in groups]
     )
-    return replace(cohort.take([rows[0] for rows in groups]), X=X)
+    averaged = replace(cohort.take([rows[0] for rows in groups]), X=X)
+    if column := cohort.trait_columns.get("motion"):  # Unlike age or sex, it belongs to the scan.
+        motion = cohort.demographics["motion"]
+        known = ([motion[row] for row in rows if motion[row] is not None] for rows in groups)
+        averaged.demographics["motion"] = [fmean(values) if values else None for values in known]
+        if column in averaged.covariates:
+            averaged.covariates[column] = averaged.demographics["motion"]
+    return averaged

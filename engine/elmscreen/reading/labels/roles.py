@@ -12,12 +12,14 @@ from elmscreen.data.cohort import TRAITS
 from elmscreen.problems import Problem, counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.features import morphometry
+from elmscreen.reading.features.file_names import FOLDER
+from elmscreen.reading.labels.groups import find_label, group_names, parse_group
 from elmscreen.reading.labels.phenotypes import Phenotypes
 from elmscreen.reading.log import ProblemLog
-from elmscreen.reading.text.numbers import NumberFormat
 from elmscreen.reading.vocabulary import (
     could_be_labels,
     find_name,
+    names_group,
     plain_positive,
     plays,
     same_word,
@@ -36,11 +38,6 @@ def one_spelling(cells: Sequence[str]) -> list[str]:
     return [spelling[same_word(cell)] for cell in cells]
 
 
-def _find_label(wanted: str, labels: Sequence[str]) -> str | None:
-    tidied = same_word(NumberFormat().tidy([wanted])[0])
-    return next((label for label in labels if label and same_word(label) == tidied), None)
-
-
 @dataclass
 class Roles:
     """The columns of the label table and those that came with the data, one cell a scan."""
@@ -49,6 +46,12 @@ class Roles:
     extras: dict[str, list[str]]
     log: ProblemLog
     used: dict[str, str] = field(default_factory=dict)
+    features: Sequence[str] = ()
+    """Columns that are features, unless an option names them."""
+
+    @property
+    def offered(self) -> list[str]:
+        return list(dict.fromkeys([*self.names, *self.features]))
 
     @property
     def names(self) -> list[str]:
@@ -63,11 +66,12 @@ class Roles:
         names = self.names + (self.table.sheet.header if self.table else [])
         name = find_name(wanted, names)
         if name is None and morphometry.is_head_size(wanted):
-            name = next(filter(morphometry.is_head_size, names), None)
+            alike = (n for n in names if morphometry.head_size(n) == morphometry.head_size(wanted))
+            name = next(alike, None)
         if name is None:
-            cause = f"There is no column {wanted}; there are {listing(self.names, 20) or 'none'}."
+            cause = f"There is no column {wanted}; there are {listing(self.offered, 20) or 'none'}."
             file = self.table.sheet.name if self.table else None
-            self.log.ask(option, cause, "Choose one of those.", self.names, file)
+            self.log.ask(option, cause, "Choose one of those.", self.offered, file)
         return name
 
     def _use(self, option: str, name: str | None) -> list[str] | None:
@@ -88,6 +92,10 @@ class Roles:
             if plays(name, "label") and could_be_labels(self._cells(name, strict=False))
         ]
         candidates = [name for name in plain if name in in_table] or plain
+        folders = set(self.extras.get(FOLDER, ()))
+        if not candidates and not self.table and any(map(names_group, folders)):
+            self.log.note("The folders' names are taken as the labels.")
+            candidates = [FOLDER]
         if not candidates and required and len(in_table) == 1:
             taken = [*self.log.options.covariates, self.log.options.site_column or ""]
             candidates = [] if find_name(in_table[0], taken) else in_table
@@ -96,11 +104,11 @@ class Roles:
         file, fix = self.table.sheet.name if self.table else None, "Name the label column."
         if candidates:
             cause = f"Several columns could hold the labels: {listing(candidates)}."
-            self.log.ask("label_column", cause, fix, self.names, file)
+            self.log.ask("label_column", cause, fix, self.offered, file)
         elif required:
             cause = f"No column is plainly the diagnosis: there are {listing(in_table, 20)}."
             fix = f"Name the label column, or {OFF} for subjects that are only to be predicted."
-            self.log.ask("label_column", cause, fix, [*self.names, OFF], file)
+            self.log.ask("label_column", cause, fix, [*self.offered, OFF], file)
         return None
 
     def grouped(self, labels: list[str]) -> list[str | None]:
@@ -108,24 +116,20 @@ class Roles:
         options, classes = self.log.options, sorted(set(labels) - {""})
         if not options.groups:
             return list(labels)
-        group_of: dict[str, str | None] = {"": ""}
-        for group in options.groups:
-            name, _, members = group.partition("=")
-            parts = [group] if _find_label(group, classes) else (members or name).split("+")
-            for part in parts:
-                label = _find_label(part, classes)
-                if label is None or label in group_of:
-                    cause = f"{part} is {'in two groups' if label else 'not among the labels'}."
-                    self.log.ask("groups", cause, f"The labels are {listing(classes)}.", classes)
-                else:
-                    group_of[label] = label if parts == [group] else name.strip()
+        groups = [parse_group(text, classes) for text in options.groups]
+        members = Counter(label for group in groups for label in group.members)
+        causes = [f"{part} is not among the labels." for group in groups for part in group.unknown]
+        causes += [f"{label} is in two groups." for label, n in members.items() if n > 1]
+        for cause in causes:
+            self.log.ask("groups", cause, f"The labels are {listing(classes)}.", classes)
+        group_of = {"": ""} | group_names(options.groups, classes)
         return [group_of.get(label) for label in labels]
 
     def positive(self, labels: Sequence[str]) -> str | None:
         classes = sorted(set(labels) - {""})
         if not (wanted := self.log.options.positive):
             return plain_positive(classes, self.used.get("label_column", ""))
-        if (label := _find_label(wanted, classes)) is None:
+        if (label := find_label(wanted, classes)) is None:
             cause = f"The positive class {wanted} is not among the labels ({listing(classes)})."
             self.log.ask("positive", cause, "Choose one of those.", classes)
         return label

@@ -1,9 +1,7 @@
 """A text file or a worksheet as rows of cells."""
 
 import csv
-import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,11 +10,12 @@ from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
+from elmscreen.reading.text import statistics_files, workbooks
 from elmscreen.reading.text.decoding import decode
 from elmscreen.reading.text.numbers import CELL_BREAK, NumberFormat
-from elmscreen.reading.vocabulary import find_name, plays
+from elmscreen.reading.text.statistics_files import statistics_rows
+from elmscreen.reading.text.workbooks import worksheet_rows
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 40
 _COMMA_NUMBER = r"[-+]?\d+(,\d+)?([eE][-+]?\d+)?"
@@ -98,43 +97,10 @@ def _grid(
 
 
 def read_grid(name: str, data: bytes, log: ProblemLog) -> Grid:
-    if name.lower().endswith(_WORKBOOKS):
-        return _worksheet(name, data, log)
+    if name.lower().endswith(workbooks.SUFFIXES + statistics_files.SUFFIXES):
+        is_book = name.lower().endswith(workbooks.SUFFIXES)
+        rows = worksheet_rows(name, data, log) if is_book else statistics_rows(name, data)
+        return _grid(name, rows, "\t", log.options.model_copy(update={"decimal": None}))
     lines = decode(name, data, log).splitlines(keepends=True)
     delimiter = _delimiter(lines)
     return _grid(name, _split(lines, delimiter), delimiter, log.options)
-
-
-def _worksheet(name: str, data: bytes, log: ProblemLog) -> Grid:
-    from python_calamine import load_workbook
-
-    if zipfile.is_zipfile(io.BytesIO(data)):
-        size = sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        limits.check(size, limits.MOST_FILE_BYTES, "the unpacked size of one file", name)
-    book = load_workbook(io.BytesIO(data))
-    sheets = {
-        title: book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names
-    }
-    titles = [title for title, sheet in sheets.items() if sheet.height > 1]
-    options = log.options
-    log.offer("sheet", titles)
-    if options.sheet and (wanted := find_name(options.sheet, titles)):
-        titles = [wanted]
-    elif len(titles) > 1 and not options.sheet:
-        with_ids = [
-            title
-            for title in titles
-            if any(
-                plays(str(cell), "id") for row in sheets[title].to_python(nrows=20) for cell in row
-            )
-        ]
-        titles = with_ids or titles
-    if len(titles) > 1:
-        cause, fix = "The workbook has several sheets with data.", "Choose the sheet."
-        raise InputError(Problem(cause, fix, option="sheet", choices=tuple(titles)))
-    rows = [row for title in titles for row in sheets[title].to_python(skip_empty_area=False)]
-    cells = (
-        [str(cell).removesuffix(".0" if isinstance(cell, float) else "") for cell in row]
-        for row in rows
-    )
-    return _grid(name, enumerate(cells, 1), "\t", options.model_copy(update={"decimal": None}))

@@ -9,6 +9,7 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.text.grid import Grid
+from elmscreen.reading.text.headers import header_of, last_header_row
 from elmscreen.reading.text.numbers import CELL_BREAK
 from elmscreen.reading.vocabulary import plays
 
@@ -43,11 +44,12 @@ class Sheet:
     @classmethod
     def of(cls, grid: Grid) -> Self:
         top = header_row(grid)
-        header = [" ".join(cell.split()) for cell in grid.texts(top)]
+        last = last_header_row(grid, top)
+        header = [" ".join(cell.split()) for cell in header_of(grid, top, last)]
         header[0] = header[0].lstrip("# ")
         rows = [
             row
-            for row in range(top + 1, len(grid.rows))
+            for row in range(last + 1, len(grid.rows))
             # Neither comments, nor the header again where two exports were pasted together.
             if not grid.rows[row].startswith("# ")
             and (grid.rows[row] != grid.rows[top] or len(header) == 1)
