@@ -1,11 +1,15 @@
 """The cohort options as the fields of the review page's form."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, get_args, get_origin
 
 from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import Problem
 from elmscreen.reading.features.morphometry import ASEG, STATS_COLUMNS
+from elmscreen.reading.labels.groups import group_names
+from elmscreen.reading.labels.phenotypes import TABLE_ORDER
 from elmscreen.reading.options import CohortOptions
 from elmscreen_store.models import Cohort, Origin
 
@@ -17,6 +21,10 @@ _TITLES = {
     "kind": "Kind of data",
     "variant": "Pipeline output",
     "repeats": "Several scans of one person",
+    "namesakes": "Files that share a subject id (namesakes)",
+    "session_order": "Sessions in order of time",
+    "fisher_z": "Turn correlations into Fisher's z",
+    "variable": "Variable or weighting",
     "measures": "FreeSurfer measures",
     "decimal": "Decimal mark",
     "missing_values": "Codes for missing values",
@@ -31,11 +39,16 @@ _HINTS = {
     "measures": "None ticked: the five of the ADHD paper from subject folders, or all tables.",
     "missing_values": "Separated by commas.",
     "drop_columns": "Separated by commas.",
+    "session_order": "Separated by commas.",
+    "atlas": "A built-in atlas, or one of the cohort's files.",
     "exclude": "Ids, separated by commas.",
     "subject_order": "For data without ids: a file of ids, or labels for the label table's order.",
 }
 _APPLY_TO = {Origin.EXAMPLE: (), Origin.JOIN: ("positive", "skip_unreadable")}
 _MOST_CHOICES = 500
+_MOST_FILES = 100
+_SERIES = 4
+_SIDE_FILE = re.compile("atlas|region|roi|node|parcel|dseg|lut|label|order|particip", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,7 +58,8 @@ class Field:
     hint: str
     control: str
     """``flag``, ``one``, ``many``, ``groups``, ``list`` or ``text``"""
-    choices: list[str]
+    choices: dict[str, str]
+    """Each value, and how it is shown."""
     value: Any
     detected: str | None
     questions: list[Problem]
@@ -53,20 +67,30 @@ class Field:
 
 def _group_names(groups: list[str], labels: list[str]) -> dict[str, str]:
     """Each label's group, or an empty text if it is left out."""
-    names: dict[str, str] = {}
-    for group in groups or labels:
-        name, _, members = (group, "", "") if group in labels else group.partition("=")
-        names |= {label.casefold(): name for label in (members.split("+") if members else [name])}
-    return {label: names.get(label.casefold(), "") for label in labels}
+    names = group_names(groups, labels)
+    return {label: names.get(label, "") for label in labels}
+
+
+def _side_files(names: list[str]) -> list[str]:
+    """The files that are not one of a numbered series, as subjects' files are."""
+    shapes = [re.sub(r"\d+", "", name) for name in names]
+    counts = Counter(shapes)
+    rare = [name for name, shape in zip(names, shapes, strict=True) if counts[shape] < _SERIES]
+    rare.sort(key=lambda name: (not _SIDE_FILE.search(name.rpartition("/")[2]), name.count("/")))
+    return [name for name in rare if not name.endswith(".zip")][:_MOST_FILES]
 
 
 def option_fields(cohort: Cohort, problems: list[Problem], file_names: list[str]) -> list[Field]:
     description = cohort.description or {}
     columns = description.get("table_columns", [])
-    file_names = file_names if len(file_names) <= 20 else []
+    file_names = _side_files(file_names)
+    # Notes offer what the reading came across, such as files inside archives.
+    noted = {p.option: list(p.choices) for p in problems if p.severity == "note" and p.choices}
     known: dict[str, list[str]] = {
         "labels": file_names,
-        "atlas": [*ATLASES, *file_names],
+        "subject_order": [TABLE_ORDER, *file_names],
+        "atlas": [*noted.get("atlas", []), *file_names, *ATLASES],
+        "variant": noted.get("variant", []),
         "label_column": [*columns, "none"],
         "id_column": columns,
         "site_column": ["none", *columns],
@@ -97,8 +121,11 @@ def option_fields(cohort: Cohort, problems: list[Problem], file_names: list[str]
         explained = name in _TITLES or name.endswith("_column")
         about = str(spec.description)
         hint = _HINTS.get(name, "" if explained else f"{about[0].upper()}{about[1:]}.")
-        choices = list(dict.fromkeys([*choices[:_MOST_CHOICES], *given]))
+        titles = ATLASES if name == "atlas" else {}
+        shown = {
+            choice: titles.get(choice, choice) for choice in [*choices[:_MOST_CHOICES], *given]
+        }
         fields.append(
-            Field(name, title, hint, control, choices, value, detected.get(name), questions)
+            Field(name, title, hint, control, shown, value, detected.get(name), questions)
         )
     return fields

@@ -24,7 +24,7 @@ from elmscreen.reading.vocabulary import find_name, same_word
 
 FORMAT_VERSION = 3
 
-_READING = ("connectivity", "measures", "triangle", "edge_order")
+_READING = ("connectivity", "fisher_z", "measures", "triangle", "edge_order")
 
 
 @dataclass(frozen=True)

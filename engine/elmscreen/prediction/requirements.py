@@ -1,7 +1,7 @@
 """What a model needs of a new cohort."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from elmscreen.data.cohort import Cohort
@@ -23,6 +23,8 @@ class Requirements:
     connectivity: str | None
     n_numbered_regions: int
     """Regions known only by number mean the same only in an atlas of the same size."""
+    fisher_z: bool = False
+    """Whether the cohort was read with that option."""
 
     @classmethod
     def of(cls, cohort: Cohort, features: Iterable[int]) -> Self:
@@ -31,13 +33,15 @@ class Requirements:
             for name, values in cohort.covariates.items()
         }
         n_numbered = sum(region.name.isdecimal() for region in cohort.regions)
-        return cls(
-            [cohort.features[i] for i in features], levels, _connectivity(cohort), n_numbered
-        )
+        names = [cohort.features[i] for i in features]
+        fisher_z = bool(cohort.options.get("fisher_z"))
+        return cls(names, levels, _connectivity(cohort), n_numbered, fisher_z)
 
     def match(self, cohort: Cohort) -> tuple[list[int], dict[str, list[Any]]]:
         """The features' columns in the cohort, and its covariates as the model spells them."""
         problems = []
+        if self.features and self.features[0] not in cohort.features:
+            cohort = _as_numbered(cohort, self.features[0])
         place = {name.casefold(): index for index, name in enumerate(cohort.features)}
         place |= {name: index for index, name in enumerate(cohort.features)}
         places = [
@@ -66,6 +70,11 @@ class Requirements:
             wanted, given = self.connectivity or "plain", theirs.connectivity or "plain"
             cause = f"The model takes {wanted} connectivity, and the cohort has {given}."
             problems.append(Problem(cause, "Read the cohort with the run's connectivity."))
+        if self.fisher_z != theirs.fisher_z:
+            cause = (
+                f"Only {'the model' if self.fisher_z else 'the cohort'} has the option fisher_z."
+            )
+            problems.append(Problem(cause, "Read the cohort as the run's was read."))
         covariates = {}
         for name, levels in self.covariates.items():
             if (column := find_name(name, cohort.covariates)) is None:
@@ -89,6 +98,21 @@ class Requirements:
         if problems:
             raise InputError(*problems)
         return places, covariates
+
+
+def _as_numbered(cohort: Cohort, feature: str) -> Cohort:
+    """With the files' own region numbers, if the model knows ``feature`` by those.
+
+    Its training files need not have told their atlas, as these do.
+    """
+    if cohort.feature_regions is None or not any(region.as_read for region in cohort.regions):
+        return cohort
+    regions = [replace(region, name=region.as_read or region.name) for region in cohort.regions]
+    features = [
+        f"{regions[a].name}--{regions[b].name}" if b >= 0 else name
+        for name, (a, b) in zip(cohort.features, cohort.feature_regions.tolist(), strict=True)
+    ]
+    return replace(cohort, regions=regions, features=features) if feature in features else cohort
 
 
 def _text(value: object) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 _PEOPLE = "participant|subject|subj|sub|patient|person|individual|case"
 _ROLES = {
@@ -52,6 +53,7 @@ def same_word(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
+@lru_cache(maxsize=20_000)  # Each subject's file has the same header.
 def plays(name: str, *roles: str) -> bool:
     """Whether a column is plainly named for one of these roles."""
     key = folded(name)

@@ -5,14 +5,9 @@ import { attempt, call, leaveFor, onSubmit, pause } from "./api.js";
 function groupsOf(field) {
   const inputs = [...field.querySelectorAll("input")];
   if (inputs.every((input) => input.value.trim() === input.dataset.label)) return [];
-  const members = new Map();
-  for (const input of inputs) {
-    const name = input.value.trim();
-    if (name) members.set(name, [...(members.get(name) ?? []), input.dataset.label]);
-  }
-  return [...members].map(([name, labels]) =>
-    labels.length === 1 && labels[0] === name ? name : `${name}=${labels.join("+")}`,
-  );
+  // One entry for each label, since a label may itself hold a plus. Entries of one name merge.
+  const named = inputs.map((input) => [input.value.trim(), input.dataset.label]).filter(([name]) => name);
+  return named.map(([name, label]) => (name === label ? label : `${name}=${label}`));
 }
 
 const text = (field) => field.querySelector("input, select").value;

@@ -160,8 +160,11 @@ class Upload {
     if (this.resuming) items = await notYetArrived(items, arrived.filter(({ upload }) => upload === latest));
     this.resuming = true;
     const labels = [...(isNew ? [] : this.form.elements.labels.files)].map((file) => ({ field: "labels", name: file.name, file }));
-    await this.sendAll(`${url}/files`, goesOn ? latest : latest + 1, [...labels, ...items]);
-    await call("PATCH", url, {});
+    const regions = [...this.form.elements.regions.files].map((file) => ({ field: "files", name: file.name, file }));
+    const others = items.filter(({ name }) => !regions.some((item) => item.name === name));
+    await this.sendAll(`${url}/files`, goesOn ? latest : latest + 1, [...labels, ...regions, ...others]);
+    const atlas = regions.find(({ name }) => /\.nii(\.gz)?$/.test(name)) ?? regions[0];
+    await call("PATCH", url, atlas ? { options: { atlas: atlas.name } } : {});
     await leaveFor(`/cohorts/${this.cohortId}`);
   }
 

@@ -8,6 +8,7 @@ import pytest
 
 from elmscreen import read_cohort
 from elmscreen.data.atlases import BUILT_IN, atlas_aliases, atlas_codes, atlas_regions
+from elmscreen.prediction.requirements import Requirements
 from elmscreen.reading.features.atlases import by_file_name, by_names, region_key
 from support.cohorts import asked, errors, lines, random_matrices, said, upper, write, zipped
 
@@ -183,3 +184,11 @@ def test_a_label_image_gives_centres(tmp_path):
     archive = write(tmp_path / "a.zip", zipped({p.name: p.read_bytes() for p in (path, image)}))
     [offer] = [problem for problem in read_cohort(archive).problems if problem.option == "atlas"]
     assert offer.choices == ("a.zip/my_atlas.nii.gz",)
+
+
+def test_a_model_of_numbered_regions_finds_them_in_files_that_name_their_atlas(tmp_path):
+    path, _ = matrix_file(tmp_path / "s1.csv", 90)
+    needs = Requirements.of(read_cohort(path), [5, 4004])
+    recognised = read_cohort(path.rename(tmp_path / "s1_aal.csv"))
+    assert (needs.features[0], recognised.features[0]) == ("1--7", "Precentral_L--Precentral_R")
+    assert needs.match(recognised)[0] == [5, 4004]

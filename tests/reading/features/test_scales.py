@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from elmscreen import read_cohort
+from elmscreen import InputError, read_cohort
+from elmscreen.prediction.requirements import Requirements
 from support.cohorts import asked, random_matrices, square, upper, write
 from support.forms import Study, write_form
 
@@ -38,3 +39,9 @@ def test_values_beyond_one_are_left_and_counts_refused(tmp_path):
     path = write(tmp_path / "s1.txt", square(3 * Z, 0))
     np.testing.assert_allclose(read_cohort(path, fisher_z=True).X[0], 3 * Z)
     assert asked(write(path, square(900 * abs(Z), 0)), fisher_z=True) == ["fisher_z"]
+
+
+def test_a_model_refuses_the_other_scale(tmp_path):
+    path = write(tmp_path / "s1.txt", square(upper(MATRIX)))
+    with pytest.raises(InputError, match="Only the model has the option fisher_z"):
+        Requirements.of(read_cohort(path, fisher_z=True), [0]).match(read_cohort(path))

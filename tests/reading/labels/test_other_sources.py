@@ -93,7 +93,7 @@ def test_labels_with_a_plus_can_be_merged(tmp_path, groups):
 
 def test_a_join_follows_renamed_groups_but_not_swapped_ones(tmp_path):
     plain = table_of(tmp_path / "a.csv", "1 2", positive="1")
-    renamed = table_of(tmp_path / "b.csv", "1 2", groups=["autism=1", "control=2"])
+    renamed = table_of(tmp_path / "b.csv", "1 2", groups=["autism=1", "control=2"], positive="1")
     for pair in ([plain, renamed], [renamed, plain]):
         joined = join_cohorts(pair)
         assert (joined.labels[:2], joined.positive) == (["autism", "control"], "autism")

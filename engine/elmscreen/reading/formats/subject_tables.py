@@ -5,7 +5,6 @@ from elmscreen.reading.formats.interface import File, Format, Order
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.text import statistics_files
 from elmscreen.reading.text.grid import Grid
-from elmscreen.reading.text.numbers import CELL_BREAK
 from elmscreen.reading.text.sheet import Sheet, header_row
 from elmscreen.reading.vocabulary import find_name, plays
 
@@ -16,9 +15,7 @@ def _is_table(grid: Grid, options: CohortOptions, *, few: bool) -> bool:
     header = grid.texts(top)
     if top + 1 == len(grid.rows):
         return False
-    first = [
-        grid.rows[row].partition(CELL_BREAK)[0].strip() for row in range(top + 1, len(grid.rows))
-    ]
+    first = list(map(grid.first, range(top + 1, len(grid.rows))))
     if len(first) > 1 and set(first) <= set(header):
         return False  # A matrix, with the same names both ways.
     given = filter(None, (options.id_column, options.label_column))

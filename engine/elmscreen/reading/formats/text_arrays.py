@@ -72,7 +72,7 @@ def text_frame(grid: Grid) -> Frame:
         columns = None
     corner = None if columns is None else columns[0]
     if is_text[:, 0].mean() > 0.9:
-        margin, rows = 1, [grid.texts(row)[0] for row in body]
+        margin, rows = 1, list(map(grid.first, body))
     else:
         margin, rows = int(corner is not None and (not corner or folded(corner) in _MARGINS)), None
     for index, column in np.argwhere(is_text[:, margin:])[:1]:

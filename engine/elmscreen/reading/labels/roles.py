@@ -129,7 +129,8 @@ class Roles:
         classes = sorted(set(labels) - {""})
         if not (wanted := self.log.options.positive):
             return plain_positive(classes, self.used.get("label_column", ""))
-        if (label := find_label(wanted, classes)) is None:
+        renamed = group_names(self.log.options.groups, [wanted]).get(wanted, wanted)
+        if (label := find_label(wanted, classes) or find_label(renamed, classes)) is None:
             cause = f"The positive class {wanted} is not among the labels ({listing(classes)})."
             self.log.ask("positive", cause, "Choose one of those.", classes)
         return label

@@ -35,6 +35,9 @@ class Grid:
     def cells(self, row: int) -> list[str]:
         return self.rows[row].split(CELL_BREAK)
 
+    def first(self, row: int) -> str:
+        return self.rows[row].partition(CELL_BREAK)[0].strip()
+
     def is_comment(self, row: int) -> bool:
         """A spreadsheet's error value, such as ``#N/A``, starts no comment."""
         first = self.rows[row].partition(CELL_BREAK)[0]

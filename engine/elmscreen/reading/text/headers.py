@@ -24,10 +24,10 @@ def last_header_row(grid: Grid, top: int) -> int:
     sample = range(below.stop, min(below.stop + _MOST_ROWS, len(grid.rows)))
     kinds = [_kinds(grid, row) for row in sample]
     numeric = set().union(*(n for n, _ in kinds)) - set().union(*(words for _, words in kinds))
-    numbered_ids = any(char.isdigit() for row in sample for char in grid.texts(row)[0])
+    numbered_ids = any(char.isdigit() for row in sample for char in grid.first(row))
     last = top
     for row in below:
-        first = grid.texts(row)[0]
+        first = grid.first(row)
         like_an_id = first[-1:].isdigit() or (first and not numbered_ids)
         if like_an_id and not plays(first, "id", "level"):
             break
