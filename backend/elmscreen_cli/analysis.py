@@ -106,6 +106,7 @@ def run(arguments: Namespace) -> None:
         spec.seed,
         n_jobs=arguments.workers,
         progress=sys.stderr.isatty(),
+        checkpoint=out,
         **spec.settings,
     )
     title = Path(arguments.paths[0]).resolve().name

@@ -13,6 +13,7 @@ from elmscreen.evaluation.summary import Summary
 from elmscreen.prediction.model import Model, parse_model
 from elmscreen.reporting.folder import write_folder
 from elmscreen.reporting.report import notebook_view
+from elmscreen.running.checkpoint import CheckpointedPlan
 from elmscreen.running.execution import execute
 from elmscreen.running.result import Result
 from elmscreen.running.spec import check_memory, specify_run
@@ -83,6 +84,7 @@ def run(
     *,
     n_jobs: int | None = None,
     progress: bool = True,
+    checkpoint: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Analysis:
     """Screen a cohort's features, and measure on held-out subjects how well they predict.
@@ -95,9 +97,12 @@ def run(
     preset : {"default", "paper"}, default="default"
     seed : int, default=0
     n_jobs : int, optional
-        Cores to use; by default all. It does not change the result.
+        Cores to use; by default all that this process is allotted. It does not change the result.
     progress : bool, default=True
         Show a progress bar.
+    checkpoint : str or path, optional
+        A folder in which to keep finished work. The same call then goes on from it after a kill.
+        Saving the result into that folder removes the work.
     **settings
         The run settings of docs/reference.md, such as ``n_rounds`` and ``n_permutations``.
 
@@ -125,7 +130,12 @@ def run(
     needed, available = spec.costs(description).peak_bytes, memory_bytes()
     check_memory(needed, available, "this machine")
     n_threads = max(1, min(worker_count(None if n_jobs == -1 else n_jobs), available // needed))
+    plan = (
+        spec.plan(cohort)
+        if checkpoint is None
+        else CheckpointedPlan(cohort, spec, Path(checkpoint))
+    )
     with tqdm(total=1, bar_format=_BAR, disable=not progress) as bar:
-        result = execute(spec.plan(cohort), n_threads, lambda share: bar.update(share - bar.n))
+        result = execute(plan, n_threads, lambda share: bar.update(share - bar.n))
         bar.update(1 - bar.n)
     return Analysis(result)
