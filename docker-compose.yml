@@ -86,7 +86,8 @@ services:
     build:
       context: .
       args: { EXTRA: "${CUDA_EXTRA:-cuda12}" }
-    command: [elmscreen, worker, --device, gpu]
+    # One process feeds the card. The service above already has one for each core.
+    command: [elmscreen, worker, --device, gpu, --workers, "1"]
     deploy:
       resources:
         reservations:

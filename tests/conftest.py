@@ -1,5 +1,7 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,6 +31,18 @@ def _no_real_server(monkeypatch):
     for name in list(os.environ):
         if name.startswith("ELMSCREEN_") and name != "ELMSCREEN_TEST_DATA":
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _lanes_in_threads():
+    """For apps inside the tests' process. A site that a test starts has real children."""
+
+    class Threads(ThreadPoolExecutor):
+        def shutdown(self, kill_workers=False):
+            super().shutdown()
+
+    with patch("elmscreen_web.lanes._start_child", lambda settings: Threads(1)):
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -58,6 +58,9 @@ def _parser() -> argparse.ArgumentParser:
     worker = command("worker", "compute runs for a site", "servers:worker")
     worker.add_argument("--device", choices=["auto", "cpu", "gpu"], help="default: auto")
     worker.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
+    worker.add_argument(
+        "--exit-when-idle", type=float, metavar="SECONDS", help="end after so long without work"
+    )
     token = command("token", "manage REST tokens", "servers:create_token")
     create = token.add_subparsers(required=True).add_parser("create", help="print a new token")
     create.add_argument("--user", metavar="NAME", help="default: the first administrator")

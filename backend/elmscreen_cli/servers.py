@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 from argparse import Namespace
 from http import HTTPStatus
@@ -17,28 +18,31 @@ from elmscreen.compute.machine import worker_count
 from elmscreen.methods.kfs.device import local_device
 from elmscreen.problems import InputError, Problem, counted
 from elmscreen_cli.terminal import say
-from elmscreen_store import workers
-from elmscreen_store.database import SQLITE_FILE, Database
+from elmscreen_store import site_address, workers
+from elmscreen_store.database import SQLITE_FILE, Database, sqlite_path
+from elmscreen_store.disk import refuse_network_folder
 from elmscreen_store.logs import start_logging
 from elmscreen_store.settings import Settings
 from elmscreen_store.transfer import copy_database
-from elmscreen_store.wake import QUEUES
 from elmscreen_web.services import accounts, members
-from elmscreen_worker.presence import present
+from elmscreen_worker.presence import ending_when_idle, present
 from elmscreen_worker.supervisor import local_workers
 
 _SHUTDOWN_SECONDS = 3
 
 
-def _open(arguments: Namespace, **chosen: Any) -> Database:
-    """Flags beat variables."""
+def _open(arguments: Namespace, *, to_copy: bool = False, **chosen: Any) -> Database:
+    """Flags beat variables. A copy may be made on a network folder, or be taken off one."""
     given = {
         name: value
         for name in Settings.model_fields
         if (value := getattr(arguments, name, None)) is not None
     }
     try:
-        database = Database(Settings(**given | chosen))
+        settings = Settings(**given | chosen)
+        if not to_copy and (path := sqlite_path(settings)):
+            refuse_network_folder(path)
+        database = Database(settings)
         database.migrate()
     except ValidationError as invalid:
         causes = (f"The setting {e['loc'][0]} is not valid: {e['msg']}." for e in invalid.errors())
@@ -49,18 +53,23 @@ def _open(arguments: Namespace, **chosen: Any) -> Database:
     return database
 
 
+def _open_beside_site(arguments: Namespace) -> Database:
+    site_address.adopt(database := _open(arguments))
+    return database
+
+
 def invite(arguments: Namespace) -> None:
     from elmscreen_web.api.shapes import Invitation
 
     try:
         asked = Invitation(name=arguments.name, email=arguments.email, is_admin=arguments.admin)
-        say(members.invite(_open(arguments), None, **asked.model_dump()).link)
+        say(members.invite(_open_beside_site(arguments), None, **asked.model_dump()).link)
     except ValidationError as invalid:
         raise InputError(Problem(f"The {invalid.errors()[0]['loc'][0]} is not valid.")) from None
 
 
 def reset(arguments: Namespace) -> None:
-    database = _open(arguments)
+    database = _open_beside_site(arguments)
     with database.transaction() as session:
         user = members.required(session, arguments.name)
     say(members.reset(database, None, user.id).link)
@@ -71,7 +80,7 @@ def copy(arguments: Namespace) -> None:
         where = (
             {"database_url": place} if "://" in place else {"database_url": None, "data_dir": place}
         )
-        return _open(arguments, **({} if place == "-" else where))
+        return _open(arguments, to_copy=True, **({} if place == "-" else where))
 
     source = arguments.source
     if source != "-" and "://" not in source and not (Path(source) / SQLITE_FILE).exists():
@@ -104,6 +113,7 @@ def serve(arguments: Namespace) -> None:
     # asyncio sets this only on sockets that it made; without it, small replies wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     settings.port = listener.getsockname()[1]
+    site_address.record(database)
     n_workers = (settings.workers or 0) if settings.broker_url else worker_count(settings.workers)
     # uvicorn's access log would hold the one-time links.
     config = uvicorn.Config(
@@ -129,27 +139,26 @@ def worker(arguments: Namespace) -> None:
     device = local_device(database.settings.device)
     start_logging(database.settings)
     n_workers = max(1, worker_count(database.settings.workers))
-    with present(database, n_workers, device) as settings:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with present(database, n_workers, device) as settings, ending_when_idle(database, settings):
         say(f"Working on {counted(n_workers, 'core')}{' and the GPU' * (device == 'gpu')}.")
         if settings.broker_url is None:
             stop = threading.Event()
             signal.signal(signal.SIGTERM, lambda *_: stop.set())
             with local_workers(settings, n_workers):
                 stop.wait()
-            return
-        os.environ.update(settings.as_environment())
-        from elmscreen_worker.tasks import app
+        else:
+            os.environ.update(settings.as_environment())
+            from elmscreen_worker.tasks import consume
 
-        queues = ",".join(dict.fromkeys([QUEUES[device], QUEUES["cpu"]]))
-        options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-        app.worker_main(
-            ["--quiet", "worker", f"--queues={queues}", f"--concurrency={n_workers}", *options]
-        )
+            consume(database, settings, n_workers)
 
 
 def health(arguments: Namespace) -> None:
     if arguments.part == "site":
-        connection = HTTPConnection("127.0.0.1", Settings().port, timeout=10)
+        settings = _open_beside_site(arguments).settings
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        connection = HTTPConnection(host, settings.port, timeout=10)
         connection.request("GET", "/readyz")
         well = connection.getresponse().status == HTTPStatus.OK
     else:

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple, cast
 from sqlalchemy import insert, literal, select
 from sqlalchemy.orm import Session
 
+from elmscreen_store.database import Database
 from elmscreen_store.models import Blob, Chunk
 
 _CHUNK_BYTES = 4 * 2**20
@@ -81,9 +82,10 @@ def read(session: Session, blob_id: int) -> bytes:
     return b"".join(_chunks(session, session.get_one(Blob, blob_id)))
 
 
-def open_blob(session: Session, blob: Blob) -> IO[bytes]:
+def open_blob(database: Database, blob: Blob) -> IO[bytes]:
     """A copy that can seek, on disk if it is large."""
     file = io.BytesIO() if blob.size <= _IN_MEMORY_BYTES else tempfile.TemporaryFile()  # noqa: SIM115
-    file.writelines(_chunks(session, blob))
+    with database.transaction() as session:
+        file.writelines(_chunks(session, blob))
     file.seek(0)
     return file

@@ -16,6 +16,7 @@ from elmscreen_store.models import (
     ACTIVE_RUN,
     Cohort,
     CohortStatus,
+    ExportPiece,
     Mask,
     ResultTable,
     Run,
@@ -119,7 +120,7 @@ def end_run(session: Session, run_id: str, status: RunStatus, error: str | None 
 
 
 def clear_result(session: Session, run: Run) -> None:
-    for table in (ResultTable, Mask):
+    for table in (ResultTable, Mask, ExportPiece):
         session.connection().execute(delete(table).where(table.run_id == run.id))
     run.summary = run.model = None
 

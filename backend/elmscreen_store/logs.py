@@ -1,6 +1,7 @@
 """Logging for the site and the workers: one JSON object a line, or plain text on a terminal."""
 
 import logging
+import os
 import sys
 import traceback
 from typing import Any
@@ -33,3 +34,10 @@ def start_logging(settings: Settings) -> None:
         logging.getLogger(package).setLevel(settings.log_level.upper())
     logging.captureWarnings(True)
     sys.excepthook = lambda *info: logging.critical("The process failed.", exc_info=info)
+
+
+def work_in_background(settings: Settings) -> None:
+    """Call once in each process that computes. It logs, and yields the processor to the site."""
+    start_logging(settings)
+    if hasattr(os, "nice"):
+        os.nice(10)

@@ -164,6 +164,8 @@ class Attempt(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(index=True)
+    name_digest: Mapped[str | None]
+    """Of the name that was tried."""
     created_at: Mapped[CreatedAt]
 
 
@@ -196,6 +198,26 @@ class Worker(Base):
     @property
     def is_of_this_version(self) -> bool:
         return self.version == __version__
+
+
+class Site(Base):
+    """Where the site listens, so that other commands can print links to it. At most one row."""
+
+    __tablename__ = "site"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    host: Mapped[str]
+    port: Mapped[int]
+    public_url: Mapped[str | None]
+
+
+class Probe(Base):
+    """Written and deleted at once, to learn whether a disk that was full has room again."""
+
+    __tablename__ = "probes"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
 
 
 class Cohort(Base):
@@ -259,6 +281,18 @@ class Chunk(Base):
     data: Mapped[bytes]
 
 
+class ColumnBlock(Base):
+    """A copy of some neighbouring columns of a cohort's data, to plot one without loading all."""
+
+    __tablename__ = "column_blocks"
+
+    blob_id: Mapped[int] = _part_of("blobs", primary_key=True)
+    of_regions: Mapped[bool] = mapped_column(primary_key=True)
+    """Its columns are regions' means over their connections, rather than features."""
+    first_column: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
 class Run(Base):
     __tablename__ = "runs"
     __table_args__ = (Index("ix_runs_request", "owner_id", "request_key", unique=True),)
@@ -266,6 +300,8 @@ class Run(Base):
     id: Mapped[PublicId]
     cohort_id: Mapped[str] = _part_of("cohorts")
     owner_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    started_by: Mapped[str] = mapped_column(server_default="")
+    """A member's name. It stays when the run is handed over."""
     data_id: Mapped[int]
     method: Mapped[str]
     preset: Mapped[str]
@@ -367,3 +403,16 @@ class ResultTable(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     columns: Mapped[bytes]
     """Compressed JSON."""
+
+
+class ExportPiece(Base):
+    """Part of a file that was made from a run's result, and is kept since that takes long."""
+
+    __tablename__ = "export_pieces"
+
+    run_id: Mapped[str] = _part_of("runs", primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    stamp: Mapped[str]
+    """Stands for all that the file was made from. A file with another stamp is out of date."""
+    data: Mapped[bytes]

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Select, Update, bindparam, exists, func, select, update
+from sqlalchemy import ColumnElement, Select, Update, bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from elmscreen import __version__
@@ -22,6 +22,7 @@ from elmscreen_store.models import (
     UnitStatus,
     User,
 )
+from elmscreen_store.settings import Settings
 
 MOST_LOSSES = 3
 DIED = Problem(
@@ -63,13 +64,26 @@ def free_lapsed(database: Database) -> None:
         lose(database, Claim(*row), DIED, Unit.lease_until < Now())
 
 
+def _suits(settings: Settings) -> list[ColumnElement[bool]]:
+    """What makes a unit one for these workers, apart from its memory."""
+    return [Unit.version == __version__, Unit.device.in_(("cpu", settings.device))]
+
+
+def has_work(database: Database, settings: Settings) -> bool:
+    """Whether any unit that these workers could take is open. One under way may lead to more."""
+    fits = Unit.memory <= (settings.memory_gb or 0) * 2**30
+    with database.transaction() as session:
+        is_open = exists().where(Unit.status.in_(jobs.OPEN), fits, *_suits(settings))
+        return bool(session.scalar(select(is_open)))
+
+
 @lru_cache(maxsize=8)
 def _claiming(database: Database) -> tuple[Select[int], Update]:
     """Which users wait, first the one with the fewest workers; and the claim of a user's unit."""
     settings = database.settings
     other = aliased(Unit)
     running = other.status == UnitStatus.CLAIMED
-    suits = [*_WAITS, Unit.device.in_(("cpu", settings.device))]
+    suits = [Unit.status == UnitStatus.WAITING, *_suits(settings)]
     if settings.memory_gb:
         held = select(func.coalesce(func.sum(other.memory), 0))
         held = held.where(running, other.worker_id == settings.worker_id)
@@ -104,15 +118,18 @@ def claim(database: Database) -> Claim | None:
     return None
 
 
-def _update_claimed(session: Session, claimed: Claim, *conditions: Any, **values: Any) -> bool:
-    """Change the unit if the claim still stands, and say whether it does."""
-    jobs.lock(session, Run if claimed.run_id else Cohort, claimed.run_id or claimed.cohort_id)
-    stands = (
+def _stands(claimed: Claim) -> list[ColumnElement[bool]]:
+    return [
         Unit.id == claimed.id,
         Unit.attempt == claimed.attempt,
         Unit.status == UnitStatus.CLAIMED,
-    )
-    statement = update(Unit).values(values).where(*stands, *conditions)
+    ]
+
+
+def _update_claimed(session: Session, claimed: Claim, *conditions: Any, **values: Any) -> bool:
+    """Change the unit if the claim still stands, and say whether it does."""
+    jobs.lock(session, Run if claimed.run_id else Cohort, claimed.run_id or claimed.cohort_id)
+    statement = update(Unit).values(values).where(*_stands(claimed), *conditions)
     return session.connection().execute(statement).rowcount == 1
 
 
@@ -144,6 +161,21 @@ def release(database: Database, claimed: Claim) -> None:
     """Give the unit back, as a worker does when it is stopped. This counts as no loss."""
     with database.transaction() as session:
         _update_claimed(session, claimed, status=UnitStatus.WAITING, share_done=0)
+
+
+def release_all(database: Database, worker_id: str) -> None:
+    """For a worker that stops. Its processes learn of it at their next heartbeat."""
+    held = select(*_CLAIM).where(Unit.status == UnitStatus.CLAIMED, Unit.worker_id == worker_id)
+    with database.engine.connect() as connection:
+        rows = connection.execute(held).all()
+    for row in rows:
+        release(database, Claim(*row))
+
+
+def is_wanted(database: Database, claimed: Claim) -> bool:
+    """False once the job is deleted or has ended, or another worker has the unit."""
+    with database.transaction() as session:
+        return bool(session.scalar(select(exists().where(*_stands(claimed)))))
 
 
 def lose(database: Database, claimed: Claim, problem: Problem, *conditions: Any) -> None:

@@ -121,17 +121,14 @@ class _StoredTables(_OnFirstUse[bytes, Table]):
         return table
 
 
-def load_result(session: Session, run: Run) -> Result:
+def load_result(session: Session, run: Run, *, with_masks: bool) -> Result:
+    """``with_masks`` also loads the model. Unpacked, masks are the largest part by far."""
     rows = session.scalars(select(ResultTable).where(ResultTable.run_id == run.id))
-    tables, summary = (
-        _StoredTables({row.name: row.columns for row in rows}),
-        cast(Summary, run.summary),
-    )
-    bits = session.scalars(
-        select(Mask.bits).where(Mask.run_id == run.id).order_by(Mask.round)
-    ).all()
-    if not bits:
-        return Result(summary, tables)
+    tables = _StoredTables({row.name: row.columns for row in rows})
+    summary = cast(Summary, run.summary)
+    rounds = select(Mask.bits).where(Mask.run_id == run.id).order_by(Mask.round)
+    if not (with_masks and (bits := session.scalars(rounds).all())):
+        return Result(summary, tables, model=run.model if with_masks else None)
     packed = np.frombuffer(b"".join(bits), np.uint8).reshape(len(bits), -1)
     masks = np.unpackbits(packed, axis=1, count=summary["n_features"]).view(bool)
     return Result(summary, tables, masks, run.model)

@@ -23,6 +23,8 @@ class Settings(BaseSettings):
     memory_gb: float | None = Field(default=None, gt=0)
     """What this machine's workers may use together."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
+    exit_when_idle: float | None = Field(default=None, gt=0)
+    """The seconds without work after which ``worker`` ends."""
     worker_id: str | None = None
     """Set for its child processes by the command that starts workers."""
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")

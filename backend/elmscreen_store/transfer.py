@@ -6,7 +6,7 @@ from elmscreen.problems import InputError, Problem
 from elmscreen_store.database import Database
 from elmscreen_store.models import Base, Token
 
-_PASSING = {"attempts", "workers"}
+_PASSING = {"attempts", "export_pieces", "probes", "site", "workers"}
 # Rows of the other tables can be megabytes each.
 _SMALL_ROWS = {"audit", "blobs", "masks", "tokens"}
 

@@ -43,23 +43,30 @@ def celery_app(broker_url: str) -> Any:
 
 
 def wake(database: Database, most: int | None = None) -> None:
-    """Send a wake-up for each unit that waits, up to one a worker. Call it after the commit.
+    """Send a wake-up for each unit that waits, up to ``most``. Call it after the commit.
 
-    A broker that is down loses nothing, because the site and the workers call this every few
-    seconds.
+    A queue never holds more than one wake-up beyond its workers. A broker that is down loses
+    nothing, because the site and the workers call this every few seconds.
     """
     if (url := database.settings.broker_url) is None:
         return
     from kombu.exceptions import OperationalError
+    from redis import RedisError
 
-    if most is None:
-        with database.transaction() as session:
-            most = 1 + sum(worker.slots for worker in workers.alive(session))
+    with database.transaction() as session:
+        alive = workers.alive(session)
+    app = celery_app(url)
     try:
         for device, queue in QUEUES.items():
-            for _ in range(count_waiting(database, device, most)):
-                celery_app(url).send_task(TASK, queue=queue, expires=2 * SWEEP_SECONDS)
-    except OperationalError as error:
+            room = 1 + sum(worker.slots for worker in workers.suited(alive, device))
+            if n_waiting := count_waiting(database, device, most or room):
+                with app.connection_or_acquire() as connection:
+                    declared = app.amqp.queues[queue].queue_declare(
+                        channel=connection.default_channel
+                    )
+                for _ in range(min(n_waiting, room - declared.message_count)):
+                    app.send_task(TASK, queue=queue)
+    except (OperationalError, RedisError) as error:
         logger.warning("The broker cannot be reached (%s); work waits for it.", error)
 
 

@@ -18,22 +18,29 @@ from elmscreen_web.api.shapes import Error, RunProgress
 from elmscreen_web.failures import answer_failures
 from elmscreen_web.gate import Gate
 from elmscreen_web.pages import lab, work
-from elmscreen_web.services import notices
+from elmscreen_web.services.downloads import Downloads
+from elmscreen_web.services.notices import Notifier
 from elmscreen_web.services.watching import Watchers
 
 _MOST_BODY_BYTES = 2**20
-_NOTICE_SECONDS = 5
+_CHORE_SECONDS = 5
 
 
 def create_app(database: Database, closing: Callable[[], bool] = lambda: False) -> FastAPI:
     """Event streams end once ``closing`` is true; open ones would hold up the server's exit."""
 
+    downloads = Downloads(database)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with database.transaction() as session:
             jobs.adopt_unfinished(session)
-        with repeating(lambda: notices.send_due(database), _NOTICE_SECONDS):
+        with (
+            repeating(Notifier(database).send_due, _CHORE_SECONDS),
+            repeating(downloads.log.store_waiting, _CHORE_SECONDS),
+        ):
             yield
+        downloads.close()
 
     # FastAPI's own documentation pages load their scripts from another site.
     app = FastAPI(
@@ -45,7 +52,9 @@ def create_app(database: Database, closing: Callable[[], bool] = lambda: False) 
         max_body_size=_MOST_BODY_BYTES,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.database, app.state.closing = database, closing
+    app.state.database = database
+    app.state.closing = closing
+    app.state.downloads = downloads
     app.state.watchers = Watchers(database, RunProgress.model_validate)
     app.add_middleware(Gate, database=database)
     app.add_middleware(monitoring.Observer)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from elmscreen_store.database import Database
 from elmscreen_store.models import User
+from elmscreen_web.services.downloads import Downloads
 from elmscreen_web.services.paging import Page, Window
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -16,6 +17,11 @@ Shape = TypeVar("Shape", bound=BaseModel)
 async def _database(request: Request) -> Database:
     database: Database = request.app.state.database
     return database
+
+
+async def _downloads(request: Request) -> Downloads:
+    downloads: Downloads = request.app.state.downloads
+    return downloads
 
 
 async def _user(request: Request) -> User:
@@ -58,6 +64,7 @@ async def _address(request: Request) -> str:
 
 
 Db = Annotated[Database, Depends(_database)]
+Results = Annotated[Downloads, Depends(_downloads)]
 Me = Annotated[User, Depends(_user)]
 Paged = Annotated[Paging, Depends(_paging)]
 Address = Annotated[str, Depends(_address)]

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
-from sqlalchemy import select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from elmscreen_store.database import Database
 from elmscreen_store.models import RunStatus, User
 from elmscreen_web.dependencies import Db, Me
 from elmscreen_web.services import overview
+from elmscreen_web.services.errors import Unavailable
 
 router = APIRouter(tags=["health"])
 logger = logging.getLogger(__name__)
@@ -91,9 +91,9 @@ async def healthy() -> dict[str, str]:
 
 @router.get("/readyz")
 def ready(database: Db) -> dict[str, str]:
-    """The database answers too; otherwise the status is 503."""
-    with database.transaction() as session:
-        session.execute(select(1))
+    """The database answers too, and has room; otherwise the status is 503."""
+    if not database.has_room():
+        raise Unavailable("The server's disk is full.")
     return {"status": "ok"}
 
 

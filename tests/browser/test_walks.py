@@ -217,5 +217,6 @@ def test_inviting_sharing_and_hearing_of_a_finished_run(page, api, study):
     page.get_by_label("What the new token is for").fill("laptop")
     press(page, "Make a token")
     expect(page.get_by_label("Copy the token now")).to_have_value(re.compile("elm_"))
+    expect(page.get_by_text("A run succeeded.")).to_be_visible()
     page.get_by_role("link", name="Open it").click()
     heading(page, "Did screening help?")

@@ -1,7 +1,4 @@
-import email.policy
-
 import pytest
-from aiosmtpd.controller import Controller
 from fastapi.testclient import TestClient
 
 from elmscreen.data.cohort import Cohort
@@ -10,8 +7,8 @@ from elmscreen_store.database import Database
 from elmscreen_store.settings import Settings
 from elmscreen_web.app import create_app
 from elmscreen_web.services import accounts
-from support.processes import spare_port
 from support.rest import upload, work_through
+from support.servers import mail_server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -74,15 +71,5 @@ def member(database, api):
 
 @pytest.fixture
 def outbox():
-    """What a mail server at its ``url`` has received."""
-
-    class Outbox(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-            return "250 OK"
-
-    server = Controller(received := Outbox(), "127.0.0.1", spare_port())
-    server.start()
-    received.url = f"smtp://127.0.0.1:{server.port}"
-    yield received
-    server.stop()
+    with mail_server() as received:
+        yield received

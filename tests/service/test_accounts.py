@@ -249,3 +249,28 @@ def test_a_new_password_revokes_the_other_tokens_unless_they_are_kept(database, 
     api.post("/me/password", json=change)
     assert api.get("/me", headers=laptop).status_code == 401
     assert api.get("/me").status_code == 200
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_reset_lifts_a_lockout(database, api, stranger):
+    set_up(stranger, accounts.issue_setup_token(database))
+    assert [sign_in(stranger, "lab", "forgotten") for _ in range(6)][-1] == 429
+    follow(stranger, api.post("/members/1/reset").json()["link"], "another password")
+    assert sign_in(stranger, "lab", "another password") == 204
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_pages_get_no_message_that_is_meant_for_programmers(api):
+    api.headers["X-Requested-With"] = "ELMscreen"
+    refusals = {
+        "The email is not valid. Check its spelling, and leave out special characters.": api.post(
+            "/members", json={"name": "new", "email": "a b@example.org"}
+        ),
+        "The new password is not valid. It should have at least 10 characters.": api.post(
+            "/me/password", json={"password": "", "new_password": "short"}
+        ),
+        "The name is missing.": api.post("/tokens", json={}),
+    }
+    assert [answer.json()["detail"] for answer in refusals.values()] == list(refusals)
+    for page in ("/?page=x", "/nowhere"):
+        assert "There is nothing at this address." in api.get(f"http://testserver{page}").text

@@ -3,82 +3,30 @@
 from contextlib import ExitStack
 
 import psutil
-import psycopg
 import pytest
 
-from elmscreen import read_cohort
-from elmscreen.reporting.exports import all_files
-from support.cohorts import run as run_here
-from support.processes import computing, freeze_in_a_unit, gone, site, spare_port, wait_for, worker
-from support.rest import settled, start, upload
-from support.servers import postgres_server, redis_server
+from support.chaos import Chaos
+from support.lab import LONG, Lab
+from support.processes import computing, gone, wait_for
+from support.rest import settled, start
 
 pytestmark = pytest.mark.xdist_group("faults")
 
-LONG = {"n_rounds": 50, "n_hidden": 2000, "n_candidates": 200}
 
-
-class Lab:
-    def __init__(self, stack, folder, study):
-        self._stack, self._folder = stack, folder
-        self.postgres, self.redis = map(stack.enter_context, (postgres_server(), redis_server()))
-        urls = {"database_url": self.postgres.new_database(), "broker_url": self.redis.url}
-        self.settings = urls | {"lease_seconds": 3, "port": spare_port()}
-        self.start_site()
-        self.start_worker()
-        self.cohort = upload(self.api, *study)
-        self.expected = all_files(run_here(read_cohort(study[0], labels=study[1]), **LONG))
-        assert settled(self.api, self.cohort)["status"] == "ready"
-
-    def start_site(self):
-        self.site = self._stack.enter_context(site(self._folder, workers="", **self.settings))
-        self.api = self.site.api
-
-    def start_worker(self):
-        self.worker = self._stack.enter_context(worker(self._folder, workers=2, **self.settings))
-
-    def worker_log(self):
-        return (self._folder / "worker.log").read_text()
-
-    def sql(self, statement):
-        with psycopg.connect(self.settings["database_url"], autocommit=True) as connection:
-            cursor = connection.execute(statement)
-            return cursor.description and cursor.fetchone()[0]
-
-    def under_way(self):
-        """A run, at a moment when both processes hold one of its units."""
-        run = start(self.api, self.cohort, **LONG)
-        wait_for(self.both_busy)
-        return run
-
-    def both_busy(self):
-        busy = "SELECT count(*) FROM units WHERE status = 'claimed' AND key LIKE 'rounds%'"
-        return self.sql(busy) == 2
-
-    def in_no_transaction(self):
-        return not self.sql(
-            """SELECT count(*) FROM pg_stat_activity
-            WHERE backend_xid IS NOT NULL AND pid != pg_backend_pid()"""
-        )
-
-    def freeze(self):
-        """Both processes, each with a unit that it is not about to commit."""
-        wait_for(lambda: len(computing(self.worker)) == 2)
-        processes = computing(self.worker)
-        freeze_in_a_unit(processes, lambda: self.in_no_transaction() and self.both_busy())
-        return processes
-
-    def ends_undisturbed(self, run):
-        ended = settled(self.api, run)
-        assert ended["status"] == "succeeded", ended
-        assert self.api.get(f"{run}/features.csv").content == self.expected["features.csv"]
-        return " ".join(line["text"] for line in ended["log"])
+ENDLESS = {"n_hidden": 100_000, "n_candidates": 10_000, "candidates_per_layer": 1}
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory, study):
+def shared_lab(tmp_path_factory, study):
     with ExitStack() as stack:
         yield Lab(stack, tmp_path_factory.mktemp("lab"), study)
+
+
+@pytest.fixture
+def lab(shared_lab):
+    if gone(shared_lab.worker):
+        shared_lab.start_worker()
+    return shared_lab
 
 
 def test_killed_worker_processes(lab):
@@ -168,9 +116,7 @@ def test_failed_writes_give_a_reason_and_a_retry_loses_nothing(lab):
 
 
 def test_cancelling_frees_the_workers(lab):
-    endless = start(
-        lab.api, lab.cohort, n_hidden=100_000, n_candidates=10_000, candidates_per_layer=1
-    )
+    endless = start(lab.api, lab.cohort, **ENDLESS)
     wait_for(lab.both_busy)
     lab.api.post(f"{endless}/cancel")
     lab.ends_undisturbed(start(lab.api, lab.cohort, **LONG))
@@ -187,3 +133,36 @@ def test_a_unit_that_runs_out_of_memory(lab):
     for process in computing(lab.worker):
         process.rlimit(psutil.RLIMIT_AS, (psutil.RLIM_INFINITY,) * 2)
     assert (ended["status"], "fewer hidden nodes" in ended["error"]) == ("failed", True)
+
+
+def test_random_faults_change_no_result(lab):
+    """benchmarks/chaos.py does the same through 20 runs."""
+    runs = [start(lab.api, lab.cohort, **LONG) for _ in range(2)]
+    chaos = Chaos(lab, seed=0, most_seconds=0.5)
+    chaos.strike_until_ended(runs, most_faults=4)
+    assert chaos.struck.total() >= 2
+    for run in runs:
+        lab.ends_undisturbed(run)
+
+
+@pytest.mark.parametrize("whom", ["the command", "every process"])
+def test_a_worker_that_is_told_to_stop_gives_its_units_back(lab, whom):
+    endless = start(lab.api, lab.cohort, **ENDLESS)
+    wait_for(lab.both_busy)
+    children = lab.worker.children() if whom == "every process" else []
+    for process in (*children, lab.worker):
+        process.terminate()
+    wait_for(lambda: gone(lab.worker))
+    units = f"FROM units WHERE run_id = '{endless[-16:]}' AND key LIKE 'rounds%' AND attempt > 0"
+    assert lab.sql(f"SELECT string_agg(DISTINCT status || losses, '') {units}") == "waiting0"
+    assert lab.api.get("/queue").json()["workers"] == []
+    lab.api.post(f"{endless}/cancel")
+
+
+def test_a_batch_worker_finishes_what_waits_and_then_exits(shared_lab):
+    if not gone((lab := shared_lab).worker):
+        lab.worker.terminate()
+    run = start(lab.api, lab.cohort, **LONG)
+    lab.start_worker("--exit-when-idle", "1")
+    assert lab.worker.wait(200) == 0
+    assert lab.api.get(run).json()["status"] == "succeeded"

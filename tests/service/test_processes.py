@@ -15,6 +15,7 @@ import psutil
 
 from elmscreen import read_cohort
 from elmscreen.reporting.exports import all_files
+from elmscreen_cli.main import main
 from support.cohorts import run as run_here
 from support.cohorts import write, zipped
 from support.processes import (
@@ -38,10 +39,12 @@ def holds_a_unit(connection):
     return connection.execute("SELECT count(*) FROM units WHERE status = 'claimed'").fetchone()[0]
 
 
-def test_one_machine(tmp_path, study, expected_files):
+def test_one_machine(tmp_path, study, expected_files, capsys):
     with site(tmp_path) as running:
         api = running.api
         assert running.printed(r"one-time link: (http\S+/setup/\S+)")
+        assert main(["user", "invite", "new", "--data-dir", str(tmp_path / "data")]) == 0
+        assert capsys.readouterr().out.startswith(f"{running.url}/setup/")
         assert features_of_a_run(api, *study) == expected_files["features.csv"]
         run = start(api, f"/cohorts/{api.get('/cohorts').json()[0]['id']}", n_rounds=3000)
         with api.stream("GET", f"{run}/events") as stream:
@@ -98,7 +101,7 @@ def test_the_compose_files_commands_make_a_working_lab_server(tmp_path, study, e
         for service in services.values()
     )
     assert "\nUSER elmscreen" in (ROOT / "Dockerfile").read_text()
-    assert services["gpu-worker"]["command"][-2:] == ["--device", "gpu"]
+    assert services["gpu-worker"]["command"][2:] == ["--device", "gpu", "--workers", "1"]
 
     with (
         postgres_server("elmscreen", services["postgres"]["command"][1:]) as postgres,

@@ -1,16 +1,19 @@
+import logging
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import redis
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select, update
+from sqlalchemy.exc import DBAPIError
 
 from elmscreen.running.plan import ScreeningPlan
-from elmscreen_store import queue, workers
+from elmscreen_store import jobs, queue, wake, workers
 from elmscreen_store.database import Database
 from elmscreen_store.models import Unit, Worker
-from elmscreen_worker import reading
+from elmscreen_worker import reading, running, work
 from elmscreen_worker.presence import present
 from elmscreen_worker.work import work_once
 from support.rest import created, start, upload
@@ -190,3 +193,44 @@ def test_workers_of_other_versions_get_no_work_and_are_shown(api, database, coho
     assert "No worker has the site's version" in api.get(run).json()["waits_for"]
     assert api.get("/queue").json()["workers"][0]["mismatched"]
     assert "A mismatched worker gets no work" in api.get("http://testserver/queue").text
+
+
+@pytest.mark.parametrize("unit", ["compute", "advance"])
+def test_deleting_a_run_under_way_logs_nothing(api, database, cohort, unit, monkeypatch, caplog):
+    run = start(api, cohort)
+    if unit == "compute":
+        work_once(database)
+    handler = work._HANDLERS[unit]
+
+    def deleted_meanwhile(*arguments):
+        assert api.delete(run).status_code == 204
+        running._plan.cache_clear()
+        handler(*arguments)
+
+    monkeypatch.setitem(work._HANDLERS, unit, deleted_meanwhile)
+    assert work_once(database).kind == unit
+    assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_wake_ups_do_not_pile_up_while_nobody_takes_them(api, database, cohort, redis_url):
+    start(api, cohort)
+    work_once(database)
+    with database.transaction() as session:
+        session.execute(update(Unit).values(device="gpu"))
+    database.settings.broker_url = redis_url
+    for _ in range(20):
+        wake.sweep(database)
+    with redis.from_url(redis_url) as broker:
+        assert broker.llen(wake.QUEUES["gpu"]) == 1
+
+
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+def test_a_process_that_freezes_with_a_lock_loses_it(api, database, cohort):
+    run = start(api, cohort)
+    frozen = Database(database.settings.model_copy(update={"lease_seconds": 0.5}))
+    with pytest.raises(DBAPIError), frozen.transaction() as session:
+        jobs.locked_run(session, run[-16:])
+        cancelled = api.post(f"{run}/cancel").json()
+    frozen.engine.dispose()
+    assert cancelled["status"] == "cancelled"

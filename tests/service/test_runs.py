@@ -1,17 +1,12 @@
 """What can be done with a run: seeing it early, copying it, and applying its model."""
 
 import csv
-import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import select
 
-from elmscreen_store.database import Database
-from elmscreen_store.models import Unit, User
-from elmscreen_web.services import notices
+from elmscreen_store.models import Unit
 from elmscreen_worker.work import work_once
 from support.cohorts import lines, write
 from support.rest import created, start, upload
@@ -118,33 +113,3 @@ def test_an_idempotency_key_starts_one_run_and_lists_come_in_pages(api, cohort):
     first = api.get("/runs?limit=2")
     second = api.get(f"http://testserver{first.links['next']['url']}")
     assert (len({run["id"] for run in first.json() + second.json()}), second.links) == (3, {})
-
-
-def test_a_finished_run_is_announced_once_and_again_after_a_failure(
-    api, database, drain, cohort, outbox
-):
-    hooks = []
-
-    class Hook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            hooks.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(500 if len(hooks) == 1 else 204)
-            self.end_headers()
-
-    with database.transaction() as session:
-        session.execute(update(User).values(email="member@example.org"))
-    run, _ = start(api, cohort), api.post(f"{start(api, cohort)}/cancel")
-    drain()
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        # The site's own sender must not race with this one.
-        sender = Database(database.settings.model_copy(update={"smtp_url": outbox.url}))
-        sender.settings.webhook_url = f"http://127.0.0.1:{server.server_port}/hook"
-        for _ in range(3):
-            notices.send_due(sender)
-        server.shutdown()
-    sender.engine.dispose()
-    assert [(hook["run_id"], hook["status"]) for hook in hooks] == [(run[-16:], "succeeded")] * 2
-    [mail] = outbox
-    assert (mail["To"], run in mail.get_content()) == ("member@example.org", True)
-    assert "Study" not in f"{mail}{hooks}"

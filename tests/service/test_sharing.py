@@ -118,3 +118,43 @@ def test_taking_a_share_back_cancels_that_members_work(api, member, drain, study
     assert [api.get(url).json()["status"] for url in runs] == ["queued", "queued", "cancelled"]
     assert removed.post(f"{prediction}/resume").status_code == 404
     assert removed.get(prediction).json()["status"] == "cancelled"
+
+
+def test_an_administrator_hands_over_what_a_leaver_left(api, member, drain, study, cohort):
+    leaver = member("leaver")
+    heir = member("heir")
+    url = f"/members/{leaver.get('/me').json()['id']}"
+    api.put(f"{cohort}/sharing", json={"members": ["leaver"]})
+    left = upload(leaver, *study)
+    drain()
+    runs = [start(leaver, left), start(leaver, cohort)]
+    assert api.post(f"{url}/hand-over", json={"to": "heir"}).status_code == 409
+    api.patch(url, json={"disabled": True})
+    assert "Hand over leaver's 1 cohort and 2 runs" in api.get("http://testserver/members").text
+    assert heir.post(f"{url}/hand-over", json={"to": "heir"}).status_code == 403
+    assert api.post(f"{url}/hand-over", json={"to": "heir"}).json() == {"n_cohorts": 1, "n_runs": 1}
+
+    cancelled = heir.post(f"{runs[0]}/cancel").json()
+    assert (cancelled["status"], cancelled["started_by"]) == ("cancelled", "leaver")
+    assert "Started by leaver" in heir.get(f"http://testserver{runs[0]}").text
+    assert [client.get(runs[1]).status_code for client in (heir, api)] == [404, 200]
+    entry = heir.get("/audit").json()[0]
+    assert (entry["user"], entry["detail"]) == ("admin", "handed over from leaver to heir")
+    assert (api.get(left).status_code, heir.delete(left).status_code) == (404, 204)
+
+
+def test_the_audit_log_gives_the_names_that_the_reader_may_know(api, member, study, cohort, run):
+    upload(member("other"), *study)
+    api.get(f"{run}/features.csv")
+
+    def latest():
+        return [(entry["cohort_name"], entry["in_words"]) for entry in api.get("/audit").json()]
+
+    assert latest()[0] == ("Study", "features.csv of admin's KFS-ELM run")
+    assert latest()[1][0] == "a private cohort of other"
+    api.delete(cohort)
+    assert latest()[1] == (
+        f"a deleted cohort ({cohort[-16:-10]})",
+        f"features.csv of a deleted run ({run[-16:-10]})",
+    )
+    assert not re.search("[0-9a-f]{16}", api.get("http://testserver/audit").text)

@@ -1,5 +1,8 @@
 """Migrations and copies, with data in them."""
 
+from types import SimpleNamespace
+
+import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -111,3 +114,18 @@ def test_a_deleted_cohort_leaves_no_trace_in_sqlites_files(api, database, drain,
     files = list(database.settings.data_dir.glob("*"))
     assert bool(files) == (database.engine.name == "sqlite")
     assert not any(b"sub-07" in path.read_bytes() for path in files)
+
+
+def test_sqlite_is_refused_on_a_network_folder_and_can_be_copied_off_it(
+    tmp_path, monkeypatch, capsys
+):
+    home = tmp_path / "home"
+    assert main(["token", "create", "--data-dir", str(home / "data")]) == 0
+    mounts = {"/": "ext4", str(home): "nfs4", str(home / "local"): "xfs"}
+    partitions = [SimpleNamespace(mountpoint=at, fstype=kind) for at, kind in mounts.items()]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: partitions)
+    (tmp_path / "link").symlink_to(home)
+    assert main(["token", "create", "--data-dir", str(tmp_path / "link/data")]) == 2
+    assert "network file system (nfs4)" in capsys.readouterr().err
+    assert main(["copy-database", str(home / "data"), str(home / "local")]) == 0
+    assert main(["token", "create", "--data-dir", str(home / "local")]) == 0

@@ -1,5 +1,6 @@
-"""Postgres and Redis on spare ports, which a test can stop and start again."""
+"""Postgres, Redis and a mail server on spare ports, which a test can stop and start again."""
 
+import email.policy
 import os
 import secrets
 import shutil
@@ -9,15 +10,19 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import psycopg
 import redis
+from aiosmtpd.controller import Controller
 
 from support.processes import program, spare_port, wait_for
 
 
 class Server:
     def __init__(self, command, url, **options):
-        self.url, self._command, self._options = url, list(map(str, command)), options
+        self.url = url
+        self._command = list(map(str, command))
+        self._options = options
 
     def start(self):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -27,6 +32,10 @@ class Server:
     def stop(self):
         self._process.send_signal(signal.SIGQUIT)  # As a crash would, without saving.
         self._process.wait()
+
+    def processes(self):
+        parent = psutil.Process(self._process.pid)
+        return [parent, *parent.children()]
 
     @contextmanager
     def running(self):
@@ -72,10 +81,8 @@ class Redis(Server):
 def postgres_server(user="test", arguments=()):
     folders = [*sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True), os.environ["PATH"]]
     initdb = Path(program("initdb", path=os.pathsep.join(map(str, folders)))).resolve()
-    owner, port = (
-        "nobody" if os.geteuid() == 0 else None,
-        spare_port(),
-    )  # It refuses to run as root.
+    owner = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
+    port = spare_port()
     with tempfile.TemporaryDirectory() as folder:
         if owner:
             shutil.chown(folder, owner)
@@ -108,3 +115,22 @@ def redis_server(arguments=("--save", ""), password=""):
         Redis(command, url, cwd=folder).running() as server,
     ):
         yield server
+
+
+@contextmanager
+def mail_server(**options):
+    """Yields the list of what it has received, with its ``url`` and ``port``."""
+
+    class Outbox(list):
+        async def handle_DATA(self, server, session, envelope):
+            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    server = Controller(received := Outbox(), "127.0.0.1", spare_port(), **options)
+    server.start()
+    received.port = server.port
+    received.url = f"smtp://127.0.0.1:{server.port}"
+    try:
+        yield received
+    finally:
+        server.stop()

@@ -9,8 +9,9 @@ import threading
 from sqlalchemy.exc import DBAPIError
 
 from elmscreen_store.database import Database
+from elmscreen_store.logs import work_in_background
 from elmscreen_store.settings import Settings
-from elmscreen_worker.work import become_worker, work_once
+from elmscreen_worker.work import work_once
 
 POLL_SECONDS = 0.1
 _RETRY_SECONDS = 2
@@ -41,7 +42,7 @@ def main() -> None:
         stop.set()
 
     threading.Thread(target=outlive_nobody, daemon=True).start()
-    become_worker(settings := Settings())
+    work_in_background(settings := Settings())
     work(Database(settings), stop)
 
 

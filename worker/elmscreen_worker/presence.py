@@ -1,7 +1,10 @@
 """Telling the site that this machine's workers are alive, and what they can hold."""
 
+import os
 import secrets
+import signal
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -9,12 +12,14 @@ from sqlalchemy.exc import DBAPIError
 
 from elmscreen import __version__
 from elmscreen.compute.machine import memory_bytes
-from elmscreen_store import workers
+from elmscreen_store import queue, workers
 from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database
 from elmscreen_store.models import Worker
 from elmscreen_store.settings import Settings
 from elmscreen_store.wake import SWEEP_SECONDS, sweep
+
+_IDLE_CHECK_SECONDS = 1
 
 
 @contextmanager
@@ -47,5 +52,24 @@ def present(database: Database, slots: int, device: str) -> Iterator[Settings]:
                 update={"worker_id": worker_id, "memory_gb": memory / 2**30, "device": device}
             )
         finally:
-            with suppress(DBAPIError), database.transaction() as session:
-                workers.remove(session, worker_id)
+            with suppress(DBAPIError):
+                queue.release_all(database, worker_id)
+                with database.transaction() as session:
+                    workers.remove(session, worker_id)
+
+
+@contextmanager
+def ending_when_idle(database: Database, settings: Settings) -> Iterator[None]:
+    """Stops this process as SIGTERM does, after ``exit_when_idle`` seconds without work."""
+    busy_at = time.monotonic()
+
+    def check() -> None:
+        nonlocal busy_at
+        if settings.exit_when_idle is None or queue.has_work(database, settings):
+            busy_at = time.monotonic()
+        elif time.monotonic() - busy_at > settings.exit_when_idle:
+            busy_at = time.monotonic()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    with repeating(check, _IDLE_CHECK_SECONDS):
+        yield

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from functools import partial
 
 from sqlalchemy import delete, select
-from sqlalchemy.orm import Session
 
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.synthetic import example_cohort
@@ -17,7 +16,7 @@ from elmscreen.reading.options import parse_options
 from elmscreen.reading.read import join_cohorts, read_sources
 from elmscreen.reading.sources import Source
 from elmscreen.reporting.review import review
-from elmscreen_store import blobs, models, queue
+from elmscreen_store import blobs, columns, models, queue
 from elmscreen_store.database import Database
 from elmscreen_store.logs import start_logging
 from elmscreen_store.models import Blob, CohortStatus, Origin, Role, Run
@@ -29,15 +28,20 @@ def _report(share: float, file: str | None) -> None:
     print(json.dumps([share, file]), flush=True)
 
 
-def _read(session: Session, stored: models.Cohort) -> Cohort:
+def _read(database: Database, cohort_id: str) -> Cohort:
+    with database.transaction() as session:
+        stored = session.get_one(models.Cohort, cohort_id)
+        files = session.scalars(
+            select(Blob).where(Blob.cohort_id == cohort_id).order_by(Blob.id)
+        ).all()
     if stored.origin == Origin.EXAMPLE:
         return example_cohort()
 
     def sources(role: Role) -> list[Source]:
-        query = select(Blob).where(Blob.cohort_id == stored.id, Blob.role == role)
         return [
-            Source(blob.name, blob.size, partial(blobs.open_blob, session, blob), blob.upload)
-            for blob in session.scalars(query.order_by(Blob.id))
+            Source(blob.name, blob.size, partial(blobs.open_blob, database, blob), blob.upload)
+            for blob in files
+            if blob.role == role
         ]
 
     if stored.origin == Origin.JOIN:
@@ -50,8 +54,7 @@ def _read(session: Session, stored: models.Cohort) -> Cohort:
 def read_and_store(database: Database, claim: Claim) -> None:
     cohort_id = str(claim.cohort_id)
     try:
-        with database.transaction() as session:
-            cohort = _read(session, session.get_one(models.Cohort, cohort_id))
+        cohort = _read(database, cohort_id)
     except InputError as error:
         with database.transaction() as session:
             if queue.finish(session, claim):
@@ -74,6 +77,7 @@ def read_and_store(database: Database, claim: Claim) -> None:
         stored = session.get_one(models.Cohort, cohort_id)
         [stored.data_id] = blobs.put(session, cohort_id, [data])
         session.get_one(Blob, stored.data_id).description = description
+        columns.store(session, stored.data_id, cohort)
         stored.status = CohortStatus.READY
         stored.progress = 1
         stored.description = description
@@ -84,4 +88,10 @@ def read_and_store(database: Database, claim: Claim) -> None:
 if __name__ == "__main__":
     start_logging(settings := Settings())
     warnings.simplefilter("ignore")  # A parser's warnings may quote the files.
-    read_and_store(Database(settings), Claim(**json.loads(sys.argv[1])))
+    database = Database(settings)
+    claim = Claim(**json.loads(sys.argv[1]))
+    try:
+        read_and_store(database, claim)
+    except Exception:
+        if queue.is_wanted(database, claim):  # Otherwise its cohort was deleted meanwhile.
+            raise

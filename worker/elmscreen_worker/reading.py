@@ -2,13 +2,14 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 from dataclasses import asdict
 
-from elmscreen.compute.units import OnProgress
+from elmscreen.compute.units import OnProgress, Stopped
 from elmscreen.problems import Problem
 from elmscreen_store import queue
 from elmscreen_store.database import Database
@@ -42,6 +43,8 @@ def read_in_child(database: Database, claim: Claim, report: OnProgress) -> None:
         finally:
             child.kill()
             follower.join()
+    if child.returncode == -signal.SIGTERM:  # A batch system sends it to every process of a job.
+        raise Stopped
     # This does nothing if the child has finished the unit.
     cause = "Reading crashed, ran out of memory or took over an hour."
     queue.fail(database, claim, Problem(cause, "Export the file again, or remove it.", file))

@@ -1,7 +1,6 @@
 """The one function that claims a unit, keeps its lease, computes it and commits."""
 
 import logging
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,10 +12,8 @@ from elmscreen.compute.units import OnProgress, Stopped
 from elmscreen.problems import InputError, Problem
 from elmscreen_store import queue
 from elmscreen_store.database import Database
-from elmscreen_store.logs import start_logging
 from elmscreen_store.models import UnitKind
 from elmscreen_store.queue import Claim
-from elmscreen_store.settings import Settings
 from elmscreen_worker import reading, running
 
 HEARTBEAT_SECONDS = 1
@@ -26,6 +23,7 @@ _HANDLERS = {
     UnitKind.ADVANCE: running.advance,
 }
 _MEMORY = Problem("The worker ran out of memory.", queue.DIED.fix)
+_INTERNAL = Problem("ELMscreen met an internal error.", "Please report it, with the worker's log.")
 _UNSTORED = Problem(
     "The database could not store a result.",
     "Check that it is running and has free space, then try again.",
@@ -82,15 +80,8 @@ def work_once(database: Database, stop: threading.Event | None = None) -> Claim 
         queue.fail(database, claim, Problem(str(error)))
     except MemoryError:
         queue.fail(database, claim, _MEMORY)
-    except Exception as error:
-        logger.exception("A unit failed.", extra=about)
-        cause = f"ELMscreen met an internal error ({type(error).__name__})."
-        queue.fail(database, claim, Problem(cause, "Please report it, with the worker's log."))
+    except Exception:
+        if queue.is_wanted(database, claim):  # Otherwise its rows were deleted meanwhile.
+            logger.exception("A unit failed.", extra=about)
+            queue.fail(database, claim, _INTERNAL)
     return claim
-
-
-def become_worker(settings: Settings) -> None:
-    """Call once in each process that computes. It yields the processor to the site."""
-    start_logging(settings)
-    if hasattr(os, "nice"):
-        os.nice(10)

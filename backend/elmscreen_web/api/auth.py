@@ -32,7 +32,8 @@ def sign_in(
 @router.post("/reset", status_code=204)
 def ask_for_reset(body: Reset, database: Db, address: Address, later: BackgroundTasks) -> None:
     """E-mail a password link, if the server sends e-mail and the member has an address."""
-    attempts.count(database, {f"reset by {address}": 10, f"reset of {body.name.casefold()}": 3})
+    name = body.name.casefold()
+    attempts.count(database, name, {f"reset by {address}": 10, f"reset of {name}": 3})
     later.add_task(accounts.mail_reset_link, database, body.name)
 
 

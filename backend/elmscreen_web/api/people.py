@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Request, Response
 from elmscreen_web.api.auth import remember
 from elmscreen_web.api.shapes import (
     EmailChange,
+    HandOver,
     Invitation,
     MemberChange,
     MemberOut,
@@ -95,3 +96,9 @@ def change_member(member_id: MemberId, body: MemberChange, database: Db, user: M
 def reset_password(member_id: MemberId, database: Db, user: Me) -> members.Link:
     """For administrators. A link with which the member chooses a new password."""
     return members.reset(database, user, member_id)
+
+
+@router.post("/members/{member_id}/hand-over")
+def hand_over(member_id: MemberId, body: HandOver, database: Db, user: Me) -> members.Holdings:
+    """For administrators. Give a disabled member's cohorts and runs to another member."""
+    return members.hand_over(database, user, member_id, body.to)

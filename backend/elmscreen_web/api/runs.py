@@ -5,14 +5,16 @@ from contextlib import aclosing
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse
 
 from elmscreen.reporting.comparison import Comparison
 from elmscreen.reporting.exports import FILE_NAMES
+from elmscreen_store.kept_exports import Content
 from elmscreen_store.models import ACTIVE_RUN, Run
 from elmscreen_web.api.shapes import PredictionIn, RunCopy, RunIn, RunOut, RunProgress
-from elmscreen_web.dependencies import Db, Me, Paged, RunIds
-from elmscreen_web.services import downloads, runs
+from elmscreen_web.dependencies import Db, Me, Paged, Results, RunIds
+from elmscreen_web.services import runs
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
@@ -71,8 +73,9 @@ def list_runs(
 
 
 @router.get("/compare")
-def compare_runs(run_ids: RunIds, database: Db, user: Me) -> Comparison:
-    return downloads.comparison(database, user, run_ids)
+async def compare_runs(run_ids: RunIds, results: Results, user: Me) -> Comparison:
+    _, comparison = await results.compared(user, run_ids)
+    return comparison
 
 
 @router.get("/{run_id}")
@@ -121,38 +124,43 @@ async def run_events(run: TheRun, request: Request) -> AsyncIterator[RunProgress
 
 
 @router.get("/{run_id}/values")
-def get_values(
+async def get_values(
     run_id: str,
-    database: Db,
+    results: Results,
     user: Me,
-    feature: Annotated[int, Query(ge=0, description="Its row in features.csv, from 0.")] = 0,
+    feature: Annotated[
+        int, Query(ge=0, lt=2**31, description="Its row in features.csv, from 0.")
+    ] = 0,
     region: Annotated[
         int | None, Query(ge=0, lt=2**31, description="Or a row in regions.csv.")
     ] = None,
 ) -> dict[str, Any]:
     """A plotly figure of each subject's value, by group."""
-    return downloads.values(database, user, run_id, feature, region)
+    return await results.values(user, run_id, feature, region)
 
 
-def _attachment(name: str, content: bytes) -> Response:
+def _attachment(name: str, content: Content) -> Response:
     media_type = _MEDIA_TYPES.get(name.rpartition(".")[2], "application/octet-stream")
-    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, media_type=media_type, headers=disposition)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{name}"',
+        "Content-Length": str(content.size),
+    }
+    return StreamingResponse(content.pieces, media_type=media_type, headers=headers)
 
 
 @router.get("/{run_id}/features.csv", response_class=Response)
-def get_features(run_id: str, database: Db, user: Me) -> Response:
+async def get_features(run_id: str, results: Results, user: Me) -> Response:
     """Every feature's rank and weight, and whether it was selected."""
-    return _attachment("features.csv", downloads.file(database, user, run_id, "features.csv"))
+    return _attachment("features.csv", await results.file(user, run_id, "features.csv"))
 
 
 @router.get("/{run_id}/{name}", response_class=Response)
-def get_file(
+async def get_file(
     run_id: str,
     name: Annotated[str, Path(json_schema_extra={"enum": sorted(FILE_NAMES)})],
-    database: Db,
+    results: Results,
     user: Me,
     subjects: Annotated[bool, Query(description="List each subject in report.html.")] = False,
 ) -> Response:
     """Any other file that `elmscreen run --out` writes."""
-    return _attachment(name, downloads.file(database, user, run_id, name, subjects))
+    return _attachment(name, await results.file(user, run_id, name, subjects))

@@ -109,6 +109,10 @@ class MemberChange(_Request):
     disabled: bool | None = None
 
 
+class HandOver(_Request):
+    to: UserName
+
+
 class MemberOut(_Stored):
     id: int
     name: str
@@ -138,6 +142,8 @@ class AuditOut(_Stored):
     action: Action
     cohort_id: str | None
     detail: str
+    cohort_name: str | None = Field(description="Or else that it is private or deleted.")
+    in_words: str = Field(description="The detail, with names for its ids.")
 
 
 class SharingIn(_Request):
@@ -221,6 +227,7 @@ class RunProgress(_Stored):
 
 class RunOut(RunProgress):
     cohort_id: str
+    started_by: str
     method: str
     preset: str
     seed: int

@@ -51,7 +51,12 @@ def account(database: Db, user: Me, saved: bool = False) -> str:
 @router.get("/members")
 def members_page(database: Db, user: Me) -> str:
     access.administrator(user)
-    return render("members.html", user=user, members=members.everyone(database))
+    return render(
+        "members.html",
+        user=user,
+        members=members.everyone(database),
+        holdings=members.holdings(database),
+    )
 
 
 @router.get("/queue")

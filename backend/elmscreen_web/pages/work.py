@@ -4,19 +4,18 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
+from starlette.concurrency import run_in_threadpool
 
 from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits
 from elmscreen.reading.formats import junk
-from elmscreen.reporting.exports import file_names
 from elmscreen.reporting.rendering import render
-from elmscreen.reporting.report import result_view
 from elmscreen.running.result import PREDICTION
 from elmscreen_store.models import Cohort, CohortStatus
-from elmscreen_web.dependencies import Db, Me, PageNumber
+from elmscreen_web.dependencies import Db, Me, PageNumber, Results
 from elmscreen_web.option_form import option_fields
-from elmscreen_web.services import access, cohorts, downloads, members, overview, runs, sharing
+from elmscreen_web.services import access, cohorts, members, overview, runs, sharing
 from elmscreen_web.services.paging import Window
 
 router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
@@ -68,8 +67,6 @@ def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
     problems = [*cohort.blocks_runs, *map(Problem.from_json, cohort.problems)]
     is_own = cohort.owner_id == user.id
     context: dict[str, Any] = {"review": None, "others": [], "models": []}
-    if cohort.status == CohortStatus.READING:
-        context["has_workers"] = overview.has_workers(database)
     if cohort.status == CohortStatus.READY:
         context["review"] = cohorts.review(database, user, cohort_id)
         context["others"] = [
@@ -88,6 +85,7 @@ def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
         user=user,
         cohort=cohort,
         is_own=is_own,
+        has_workers=overview.has_workers(database),
         problems=problems,
         fields=option_fields(cohort, problems, [file.name for file in files]) if is_own else [],
         files=files,
@@ -103,25 +101,33 @@ def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
     )
 
 
+@router.get("/cohorts/{cohort_id}/live")
+def cohort_live(cohort_id: str, database: Db, user: Me) -> str:
+    """The live parts of the cohort's page, which is too large to fetch every few seconds."""
+    return render(
+        "cohort_live.html",
+        cohort=cohorts.get(database, user, cohort_id),
+        has_workers=overview.has_workers(database),
+        runs=runs.newest(database, user, Window(_ROWS), cohort_id).items,
+    )
+
+
 @router.get("/runs/{run_id}")
-def run_page(run_id: str, database: Db, user: Me) -> str:
-    run = runs.get(database, user, run_id)
+async def run_page(run_id: str, database: Db, results: Results, user: Me) -> str:
+    run = await run_in_threadpool(runs.get, database, user, run_id)
     context = {"user": user, "run": run, "may_steer": access.may_steer(user, run)}
     if not run.has_result:
         return render("progress.html", **context)
-    result = downloads.result(database, user, run_id)
-    context |= {
-        "others": _other_cohorts(database, user, run.cohort_id),
-        "files": file_names(result),
-    }
-    return render("result.html", **context, **result_view(result, subjects=True))
+    others = await run_in_threadpool(_other_cohorts, database, user, run.cohort_id)
+    result_html = (await results.page(run)).decode()
+    return render("result.html", **context, others=others, result_html=result_html)
 
 
 @router.get("/compare")
-def compare_page(database: Db, user: Me, run: Annotated[list[str] | None, Query()] = None) -> str:
+async def compare_page(
+    results: Results, user: Me, run: Annotated[list[str] | None, Query()] = None
+) -> str:
     if not run or not 2 <= len(run) <= 8:
         raise InputError(Problem("Go back, and tick two to eight finished runs to compare."))
-    chosen = [runs.get(database, user, run_id) for run_id in run]
-    return render(
-        "compare.html", user=user, runs=chosen, found=downloads.comparison(database, user, run)
-    )
+    chosen, comparison = await results.compared(user, run)
+    return render("compare.html", user=user, runs=chosen, found=comparison)

@@ -73,6 +73,7 @@ def set_up(database: Database, token: str, name: str | None, password: str) -> s
 def _set_password(session: Session, user: User, password_hash: str) -> str:
     user.password_hash = password_hash
     tokens.revoke_all(session, user, TokenKind.SESSION, TokenKind.SETUP)
+    attempts.lift(session, user.name)
     if user.is_admin:
         session.execute(delete(Token).where(Token.user_id.is_(None)))
     audit.record(session, user, Action.ACCOUNT, None, "set a password")
@@ -87,7 +88,9 @@ def _nobodys_hash() -> str:
 def _verified(database: Database, name: str, password: str, address: str) -> User | None:
     """One guesser is stopped long before the name's owner, elsewhere, is shut out."""
     name = name.strip().casefold()
-    counted = attempts.count(database, {f"{address} {name}": 5, f"{address}": 20, f" {name}": 50})
+    counted = attempts.count(
+        database, name, {f"{address} {name}": 5, f"{address}": 20, f" {name}": 50}
+    )
     with database.transaction() as session:
         user = members.named(session, name)
     try:  # An unknown name takes as long as a wrong password.

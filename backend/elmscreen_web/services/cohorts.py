@@ -25,7 +25,8 @@ _UPLOADS = (Role.FILE, Role.LABELS)
 def require_ready(cohort: Cohort) -> int:
     """The id of the cohort's data."""
     if cohort.status != CohortStatus.READY or cohort.data_id is None:
-        raise WrongState(f"The cohort {cohort.name} is not ready: its status is {cohort.status}.")
+        status = cohort.status.replace("_", " ")
+        raise WrongState(f'The cohort {cohort.name} is not ready: its status is "{status}".')
     return cohort.data_id
 
 

@@ -1,65 +1,111 @@
-"""Reading runs' results."""
+"""Reading runs' results. What takes long is made in a child process, once, and kept.
 
-from collections.abc import Sequence
+A request that waits for a child holds no thread, so any number of them leave the site free.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
+from sqlalchemy.orm import Session
+from starlette.concurrency import run_in_threadpool
 
-from elmscreen.data.cohort import Cohort
-from elmscreen.reporting import exports
-from elmscreen.reporting.comparison import Comparison, compare
+from elmscreen.reporting.comparison import Comparison
+from elmscreen.reporting.exports import FILE_NAMES
 from elmscreen.reporting.figures.groups import values_by_group
 from elmscreen.reporting.figures.style import Figure
-from elmscreen.reporting.report import standalone_report
-from elmscreen.running.result import Result
-from elmscreen_store import blobs
+from elmscreen_store import columns, kept_exports
 from elmscreen_store.database import Database
-from elmscreen_store.models import Action, User
-from elmscreen_store.results import load_result
-from elmscreen_web.services import access, audit
+from elmscreen_store.kept_exports import Content
+from elmscreen_store.models import Run, User
+from elmscreen_web.lanes import Lane
+from elmscreen_web.services import access, exporting
+from elmscreen_web.services.audit import DownloadLog
 from elmscreen_web.services.errors import NotFound, WrongState
 from elmscreen_web.services.runs import screening, with_result
 
+T = TypeVar("T")
 
-def result(database: Database, user: User, run_id: str) -> Result:
-    with database.transaction() as session:
-        return load_result(session, with_result(session, user, run_id))
-
-
-def comparison(database: Database, user: User, run_ids: Sequence[str]) -> Comparison:
-    with database.transaction() as session:
-        return compare(
-            [
-                load_result(session, screening(with_result(session, user, run_id)))
-                for run_id in run_ids
-            ]
-        )
+_MOST_FEATURES_IN_SITE = 5000
+"""Up to here, a page or a table takes far less time than starting a child does."""
 
 
-def file(database: Database, user: User, run_id: str, name: str, subjects: bool = False) -> bytes:
-    """One of the files that ``elmscreen run --out`` writes."""
-    with database.transaction() as session:
-        stored = load_result(session, run := with_result(session, user, run_id))
-    if not stored.summary["complete"]:
-        raise WrongState(f"The run's files are not complete: its status is {run.status}.")
-    if name == "report.html":
-        content = standalone_report(run.cohort.name, stored, subjects=subjects)
-    elif exports.has_file(stored, name):
-        content = exports.export(stored, name)
-    else:
-        raise NotFound("The run has no such file.")
-    with database.transaction() as session:
+def _is_small(run: Run) -> bool:
+    return run.summary is not None and run.summary["n_features"] <= _MOST_FEATURES_IN_SITE
+
+
+class Downloads:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # Two, so that no page waits behind a queue of workbooks.
+        self._quick_lane = Lane(database.settings)
+        self._slow_lane = Lane(database.settings)
+        self.log = DownloadLog(database)
+
+    def close(self) -> None:
+        self._quick_lane.close()
+        self._slow_lane.close()
+
+    async def _query(self, query: Callable[[Session], T]) -> T:
+        def in_transaction() -> T:
+            with self._database.transaction() as session:
+                return query(session)
+
+        return await run_in_threadpool(in_transaction)
+
+    async def _content(self, run: Run, name: str) -> Content:
+        database = self._database
+        is_quick = name == exporting.PAGE or name.endswith(".csv")
+        if name.endswith(exporting.TEXTS) or (is_quick and _is_small(run)):
+            data = await run_in_threadpool(exporting.make, database, run.id, name, False)
+        elif kept := await run_in_threadpool(
+            kept_exports.find, database, run.id, name, exporting.stamp(run)
+        ):
+            return kept
+        else:
+            lane = self._quick_lane if is_quick else self._slow_lane
+            data = await lane.run(exporting.make, run.id, name, True)
+        if data is None:
+            raise NotFound("The run has no such file.")
+        return Content.of(data)
+
+    async def page(self, run: Run) -> bytes:
+        """The HTML of the result of a run that the caller has been allowed to see."""
+        content = await self._content(run, exporting.PAGE)
+        return await run_in_threadpool(b"".join, content.pieces)
+
+    async def file(self, user: User, run_id: str, name: str, subjects: bool = False) -> Content:
+        """One of the files that ``elmscreen run --out`` writes."""
+        run = await self._query(lambda session: with_result(session, user, run_id))
+        if not (run.summary and run.summary["complete"]):
+            raise WrongState(f"The run's files are not complete: its status is {run.status}.")
+        if name not in FILE_NAMES:
+            raise NotFound("The run has no such file.")
+        subjects &= name == exporting.REPORT
+        content = await self._content(run, exporting.REPORT_WITH_SUBJECTS if subjects else name)
         detail = f"{name}{', with subjects,' * subjects} of run {run.id}"
-        audit.record(session, user, Action.DOWNLOAD, run.cohort_id, detail)
-    return content
+        await run_in_threadpool(self.log.record, user, run.cohort_id, detail)
+        return content
 
+    async def compared(self, user: User, run_ids: Sequence[str]) -> tuple[list[Run], Comparison]:
+        runs = await self._query(
+            lambda session: [screening(with_result(session, user, run_id)) for run_id in run_ids]
+        )
+        if all(map(_is_small, runs)):
+            return runs, await run_in_threadpool(exporting.comparison, self._database, *run_ids)
+        return runs, await self._quick_lane.run(exporting.comparison, *run_ids)
 
-def values(database: Database, user: User, run_id: str, feature: int, region: int | None) -> Figure:
-    with database.transaction() as session:
-        cohort = Cohort.from_bytes(blobs.read(session, access.run(session, user, run_id).data_id))
-    if region is None and feature < len(cohort.features):
-        return values_by_group(cohort, np.array([feature]), "Value, as read")
-    if (ends := cohort.feature_regions) is not None and (
-        edges := (ends == region).any(axis=1) & (ends[:, 1] >= 0)
-    ).any():
-        return values_by_group(cohort, np.flatnonzero(edges), "Mean of its connections")
-    raise NotFound("The run has no such feature, or no such region with connections.")
+    async def values(self, user: User, run_id: str, feature: int, region: int | None) -> Figure:
+        number = feature if region is None else region
+        title = "Value, as read" if region is None else "Mean of its connections"
+
+        def figure(session: Session) -> Figure:
+            column = columns.load(session, data_id, number, of_regions=region is not None)
+            if column is None:
+                raise NotFound("The run has no such feature, or no such region with connections.")
+            return values_by_group(column.block, np.array([column.place]), title)
+
+        data_id = await self._query(lambda session: access.run(session, user, run_id).data_id)
+        if not await self._query(lambda session: columns.are_stored(session, data_id)):
+            await self._quick_lane.run(exporting.store_columns, data_id)
+        return await self._query(figure)

@@ -28,3 +28,11 @@ class WrongState(Refusal):
 
 class TooOften(Refusal):
     status = 429
+
+
+class Unavailable(Refusal):
+    status = 503
+
+
+class Internal(Refusal):
+    status = 500

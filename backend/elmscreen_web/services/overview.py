@@ -49,8 +49,8 @@ class Queue:
 
 def queue(database: Database, user: User) -> Queue:
     groups = Unit.run_id, Unit.status, Unit.worker_id, Unit.kind
-    active = select(Run, User.name, access.may_see(user.id)).where(Run.status.in_(ACTIVE_RUN))
-    active = active.join(Cohort, Cohort.id == Run.cohort_id).join(User, User.id == Run.owner_id)
+    active = select(Run, access.may_see(user.id)).where(Run.status.in_(ACTIVE_RUN))
+    active = active.join(Cohort, Cohort.id == Run.cohort_id)
     with database.transaction() as session:
         alive = workers.alive(session)
         units = session.execute(
@@ -61,13 +61,21 @@ def queue(database: Database, user: User) -> Queue:
     for run_id, status, worker_id, kind, n in units:
         counts.update({(run_id, status): n, (worker_id, status): n, kind: n})
 
-    def row(run: Run, name: str, visible: bool) -> ActiveRun:
+    def row(run: Run, visible: bool) -> ActiveRun:
         running = counts[run.id, UnitStatus.CLAIMED]
         waiting = counts[run.id, UnitStatus.WAITING]
         why = workers.obstacle(alive, run) or (None if running else "A free worker.")
         run_id, cohort = (run.id, run.cohort.name) if visible else (None, None)
         return ActiveRun(
-            run_id, cohort, name, run.method, run.device, run.progress, running, waiting, why
+            run_id,
+            cohort,
+            run.started_by,
+            run.method,
+            run.device,
+            run.progress,
+            running,
+            waiting,
+            why,
         )
 
     loads = [

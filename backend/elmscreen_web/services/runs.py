@@ -65,7 +65,9 @@ def _start(database: Database, user: User, key: str | None, make: Callable[[Sess
     try:
         with database.transaction() as session:
             run = make(session)
-            run.owner_id, run.request_key = user.id, key
+            run.owner_id = user.id
+            run.started_by = user.name
+            run.request_key = key
             session.add(run)
             session.flush()
             if run.method != PREDICTION and (source := run.source_id):

@@ -2,6 +2,9 @@
 
 export const HEADERS = { "X-Requested-With": "ELMscreen" };
 
+export const refusalOfProxy = (status) =>
+  status === 413 ? "That is more than the server takes at once. Tell the administrator." : "The server cannot answer just now. Try again shortly.";
+
 export async function call(method, url, body) {
   const json = body !== undefined && !(body instanceof FormData);
   const response = await fetch(url, {
@@ -12,7 +15,7 @@ export async function call(method, url, body) {
     throw new Error("The server cannot be reached. Check the connection and try again.");
   });
   const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.detail ?? `The server answered ${response.status}.`);
+  if (!response.ok) throw new Error(answer.detail ?? refusalOfProxy(response.status));
   return answer;
 }
 
@@ -34,7 +37,12 @@ export async function attempt(place, action) {
   try {
     await action();
   } catch (error) {
-    const alert = element("p", { className: "notice error", role: "alert" }, error.message);
+    // Only a plain Error is written for people.
+    const isForPeople = error.constructor === Error;
+    if (!isForPeople) reportError(error);
+    const text = isForPeople ? error.message : "Something went wrong on this page. Reload it, and try again.";
+    const alert = element("p", { className: "notice error", role: "alert" }, text);
+    alert.dataset.added = "";
     place.append(alert);
     alert.scrollIntoView({ block: "nearest" });
   } finally {

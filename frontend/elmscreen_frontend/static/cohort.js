@@ -1,6 +1,6 @@
 // The cohort page: waiting for a reading, answering its questions, and removing files.
 
-import { attempt, call, leaveFor, onSubmit, pause } from "./api.js";
+import { attempt, call, leaveFor, onSubmit } from "./api.js";
 
 function groupsOf(field) {
   const inputs = [...field.querySelectorAll("input")];
@@ -52,15 +52,4 @@ for (const button of document.querySelectorAll("[data-remove]")) {
       await leaveFor(location.pathname);
     }),
   );
-}
-
-const reading = document.querySelector("[data-reading]");
-for (let wait = 100; reading; wait = Math.min(1000, wait * 1.1)) {
-  await pause(wait);
-  const cohort = await call("GET", reading.dataset.reading).catch(() => null);
-  if (cohort && cohort.status !== "reading") {
-    location.reload();
-    break;
-  }
-  if (cohort?.progress) reading.querySelector("progress").value = cohort.progress;
 }

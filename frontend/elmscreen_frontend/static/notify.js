@@ -1,8 +1,9 @@
 // Tells of the user's runs as they end, whichever page is open.
 
-import { call, element, pause } from "./api.js";
+import { call, element } from "./api.js";
+import { poll } from "./live.js";
 
-const CHECK_MILLISECONDS = 5000;
+const WAITING = "/api/v1/runs?waiting=true";
 
 export function notify(run) {
   if (run.status === "cancelled" || !document.hidden || window.Notification?.permission !== "granted") return;
@@ -15,21 +16,24 @@ export function notify(run) {
   }
 }
 
-const waiting = () => call("GET", "/api/v1/runs?waiting=true").then((runs) => runs.map((run) => run.id));
-
-async function watch() {
-  for (let ids = await waiting().catch(() => []); ids.length; ) {
-    await pause(CHECK_MILLISECONDS);
-    const now = await waiting().catch(() => ids);
-    for (const id of ids.filter((id) => !now.includes(id) && location.pathname !== `/runs/${id}`)) {
-      const run = await call("GET", `/api/v1/runs/${id}`).catch(() => null);
-      if (!run || run.status === "cancelled") continue;
-      notify(run);
-      const link = element("a", { href: `/runs/${id}` }, "Open it");
-      document.querySelector("main").prepend(element("p", { className: "notice toast", role: "status" }, `A run ${run.status}. `, link));
-    }
-    ids = now;
-  }
+async function announce(id) {
+  const run = await call("GET", `/api/v1/runs/${id}`).catch(() => null);
+  if (!run || run.status === "cancelled") return;
+  notify(run);
+  const link = element("a", { href: `/runs/${id}` }, "Open it");
+  document.querySelector("main").prepend(element("p", { className: "notice toast", role: "status" }, `A run ${run.status}. `, link));
 }
 
-watch();
+function watch(waiting) {
+  const onText = (text) => {
+    const now = JSON.parse(text);
+    for (const { id } of waiting) {
+      if (!now.some((run) => run.id === id) && location.pathname !== `/runs/${id}`) announce(id);
+    }
+    waiting = now;
+    return !now.length;
+  };
+  if (waiting.length) poll(WAITING, onText, { milliseconds: 5000, whileHidden: true });
+}
+
+call("GET", WAITING).then(watch, () => {});

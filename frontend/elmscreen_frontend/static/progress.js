@@ -1,10 +1,11 @@
-// Live progress of a run. The browser reconnects by itself if the stream drops.
+// Live progress of a run.
 
 import { duration, element, localTime } from "./api.js";
+import { follow } from "./live.js";
 import { notify } from "./notify.js";
 
 const find = (selector) => document.querySelector(selector);
-const panel = find("[data-events]");
+const panel = find("[data-run]");
 const title = document.title;
 
 function describe(run) {
@@ -37,20 +38,14 @@ function show(run) {
 }
 
 if (panel) {
-  const events = new EventSource(panel.dataset.events);
-  events.onmessage = ({ data }) => {
-    const run = JSON.parse(data);
+  follow(panel.dataset.run, (run) => {
     const ended = run.status !== "queued" && run.status !== "running";
-    if (!ended && run.has_result === "hasResult" in panel.dataset) return show(run);
-    events.close();
+    const needsNewPage = ended || run.has_result !== "hasResult" in panel.dataset;
     if (ended) notify(run);
-    location.reload();
-  };
-  events.onerror = () => {
-    panel.querySelector("[role=status]").textContent = "The connection to the server dropped. The run goes on; reconnecting.";
-    // A refusal, such as a lapsed session or a proxy's error, is not retried by the browser.
-    if (events.readyState === EventSource.CLOSED) setTimeout(() => location.reload(), 5000);
-  };
+    if (needsNewPage) location.reload();
+    else show(run);
+    return needsNewPage;
+  });
   const ask = find("[data-notify]");
   ask.hidden = window.Notification?.permission !== "default";
   ask.onclick = () => Notification.requestPermission().then(() => (ask.hidden = true));

@@ -1,36 +1,38 @@
-// What every page has: forms that post JSON, parts that refresh, and times in the reader's zone.
+// What every page has: forms that post JSON, parts that stay up to date, and local times.
 
-import { bodyOf, call, element, leaveFor, localTime, onSubmit, pause } from "./api.js";
+import { attempt, bodyOf, call, element, leaveFor } from "./api.js";
+import { localise, refresh } from "./live.js";
+
+// What is typed or sent next is for somebody else.
+const forgetSecret = (form) => form?.querySelector(".secret")?.remove();
 
 // A token or a link, which the server gives only once.
 function showSecret(form, advice, secret) {
   const field = element("input", { value: secret, readOnly: true });
+  const label = element("label", { className: "field notice secret" }, advice, field);
+  label.dataset.added = "";
   form.reset();
-  form.append(element("label", { className: "field notice secret" }, advice, field));
+  form.append(label);
   field.focus();
   field.select();
 }
 
-for (const form of document.querySelectorAll("form[data-post]")) {
-  const { post, method = "POST", then, show, confirm: question } = form.dataset;
-  // What is typed or sent next is for somebody else.
-  const forgetSecret = () => form.querySelector(".secret")?.remove();
-  form.addEventListener("input", forgetSecret);
-  onSubmit(form, async () => {
-    forgetSecret();
-    if (question && !confirm(question)) return;
-    const answer = await call(method, post, bodyOf(form));
-    if (show) showSecret(form, show.replace("{name}", () => answer.name), answer.token ?? answer.link);
-    else await leaveFor(then.replace("{id}", answer.id));
-  });
+async function post(form) {
+  const { post: url, method = "POST", then, show, confirm: question } = form.dataset;
+  if (question && !confirm(question)) return;
+  forgetSecret(form);
+  const answer = await call(method, url, bodyOf(form));
+  if (!show) await leaveFor(then.replace("{id}", answer.id));
+  showSecret(form, show.replace("{name}", () => answer.name), answer.token ?? answer.link);
+  await refresh();
 }
 
-for (const time of document.querySelectorAll("time")) time.textContent = localTime(time.dateTime);
+// On the document, since live parts bring new forms.
+document.addEventListener("input", ({ target }) => forgetSecret(target.form));
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.post) return;
+  event.preventDefault();
+  attempt(event.target, () => post(event.target));
+});
 
-for (const part = document.querySelector("[data-refresh]"); part; ) {
-  await pause(3000);
-  if (document.hidden || part.contains(document.activeElement)) continue;
-  const text = await fetch(location.href).then((response) => response.text(), () => "");
-  const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("[data-refresh]");
-  if (fresh) part.replaceChildren(...fresh.childNodes);
-}
+localise(document);

@@ -1,6 +1,6 @@
 // Uploads in small batches, so that a dropped connection loses no file that has arrived.
 
-import { HEADERS, call, element, leaveFor, onSubmit, pause } from "./api.js";
+import { HEADERS, call, element, leaveFor, onSubmit, pause, refusalOfProxy } from "./api.js";
 
 const BATCH_FILES = 200;
 const BATCH_BYTES = 16 * 2 ** 20;
@@ -70,7 +70,7 @@ function send(url, number, batch, onProgress) {
       const { status, response } = request;
       if (status === 0 || status >= 500) resolve(false);
       else if (status < 300) resolve(true);
-      else reject(new Error(response?.detail ?? `The server answered ${status}.`));
+      else reject(new Error(response?.detail ?? refusalOfProxy(status)));
     };
     request.send(body);
   });
