@@ -3,6 +3,7 @@
     ./run python benchmarks/ranking.py [real] [joint] [speed]
 
 The defaults were settled on the cohorts marked with a star, and on other draws of the planted ones.
+Times are of the CPU, on one thread.
 """
 
 import os
