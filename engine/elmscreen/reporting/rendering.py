@@ -14,6 +14,7 @@ from elmscreen.methods.registry import METHODS
 from elmscreen.problems import counted
 from elmscreen.reporting.figures.accuracy import METRICS, MODELS
 from elmscreen.rounding import figure, minus, p_text, percent, up_to_one
+from elmscreen.running import words
 from elmscreen.running.spec import method_title
 
 STATIC = Path(str(files("elmscreen_frontend") / "static"))
@@ -72,6 +73,8 @@ _environment.filters |= {
     "decimal": _decimal,
     "p_value": p_text,
     "method_title": method_title,
+    "setting_title": words.title,
+    "setting_value": words.value_words,
     "number": lambda value: f"{value:,.0f}",
     "counted": counted,
     "rows": rows_of,
