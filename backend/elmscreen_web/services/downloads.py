@@ -14,6 +14,7 @@ from elmscreen.reporting.comparison import Comparison
 from elmscreen.reporting.exports import FILE_NAMES
 from elmscreen.reporting.figures.groups import values_by_group
 from elmscreen.reporting.figures.style import Figure
+from elmscreen.reporting.parts import OF_EVERY_FEATURE
 from elmscreen_store import columns, kept_exports
 from elmscreen_store.database import Database
 from elmscreen_store.kept_exports import Content
@@ -55,8 +56,10 @@ class Downloads:
 
     async def _content(self, run: Run, name: str) -> Content:
         database = self._database
-        is_quick = name == exporting.PAGE or name.endswith(".csv")
-        if name.endswith(exporting.TEXTS) or (is_quick and _is_small(run)):
+        part = exporting.part_named(name)
+        is_quick = part is not None or name.endswith(".csv")
+        is_light = name.endswith(exporting.TEXTS) or part not in (None, *OF_EVERY_FEATURE)
+        if is_light or (is_quick and _is_small(run)):
             data = await run_in_threadpool(exporting.make, database, run.id, name, False)
         elif kept := await run_in_threadpool(
             kept_exports.find, database, run.id, name, exporting.stamp(run)
@@ -69,9 +72,9 @@ class Downloads:
             raise NotFound("The run has no such file.")
         return Content.of(data)
 
-    async def page(self, run: Run) -> bytes:
-        """The HTML of the result of a run that the caller has been allowed to see."""
-        content = await self._content(run, exporting.PAGE)
+    async def page(self, run: Run, part: str) -> bytes:
+        """The HTML of a part of the result of a run that the caller has been allowed to see."""
+        content = await self._content(run, exporting.PAGE + part)
         return await run_in_threadpool(b"".join, content.pieces)
 
     async def file(self, user: User, run_id: str, name: str, subjects: bool = False) -> Content:

@@ -17,8 +17,8 @@ from elmscreen_store.database import Database
 from elmscreen_store.models import Run
 from elmscreen_store.results import load_result
 
-PAGE = "page"
-"""In place of a file's name: the part of the run's page that is the same for every member."""
+PAGE = "page/"
+"""With a part's name, in place of a file's: what of that page is the same for every member."""
 REPORT = "report.html"
 REPORT_WITH_SUBJECTS = "report.html?subjects"
 TEXTS = (".json", ".txt")
@@ -33,16 +33,21 @@ def stamp(run: Run) -> str:
     return hashlib.sha256(repr(origin).encode()).hexdigest()[:16]
 
 
+def part_named(name: str) -> str | None:
+    return name.removeprefix(PAGE) if name.startswith(PAGE) else None
+
+
 def make(database: Database, run_id: str, name: str, keep: bool) -> bytes | None:
     """None if the run has no such file, or has lost its result."""
+    part = part_named(name)
+    with_masks = part == "findings" if part else not name.endswith(_WITHOUT_MASKS)
     with database.transaction() as session:
         if (run := session.get(Run, run_id)) is None or not run.has_result:
             return None
-        result = load_result(session, run, with_masks=not name.endswith(_WITHOUT_MASKS))
-    if name == PAGE:
-        view = result_view(result, subjects=True)
-        files = exports.file_names(result)
-        content = render("parts/run_result.html", run=run, files=files, **view).encode()
+        result = load_result(session, run, with_masks=with_masks)
+    if part:
+        view = result_view(result, [part], subjects=True)
+        content = render("parts/run_result.html", run=run, part=part, **view).encode()
     elif name in (REPORT, REPORT_WITH_SUBJECTS):
         content = standalone_report(run.cohort.name, result, subjects=name != REPORT)
     elif exports.has_file(result, name):

@@ -18,6 +18,8 @@ from elmscreen.running.result import PREDICTION, Result, feature_ends
 _SHARED_TABLES = (
     *("features", "regions", "components", "networks", "pairs"),
     *("predictions", "confusion", "sites", "roc", "convergence", "permutations"),
+    *("participants", "flow", "subgroups", "calibration", "learning_curve", "variations"),
+    *("replication", "explanation"),
 )
 _SHEET_ROWS = 2**20 - 1
 

@@ -1,7 +1,7 @@
 """A run's result as the result page and the stand-alone report both show it."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,15 @@ from elmscreen.data.tables import Table
 from elmscreen.evaluation.summary import (
     Summary,
 )
+from elmscreen.reporting.exports import file_names
 from elmscreen.reporting.figures import accuracy
 from elmscreen.reporting.figures.explorer import MOST_MASKS, explorer
 from elmscreen.reporting.figures.style import Figure
+from elmscreen.reporting.parts import FURTHER, OVERVIEW, parts_of
 from elmscreen.reporting.rendering import STATIC, plotly_js, render
 from elmscreen.running.result import PREDICTION, Result
 
-_NAMED, _IN_NOTEBOOKS = 3, 10
+_LEADING = 10
 _SCRIPTS = ("api", "save", "plots", "tables", "views", "explorer")
 
 
@@ -56,21 +58,28 @@ def _leading(result: Result, most: int) -> Table:
     return {name: [column[row] for row in best[:most]] for name, column in features.items()}
 
 
-def result_view(result: Result, *, subjects: bool = False) -> dict[str, Any]:
-    """Without ``subjects``, nothing in it names or describes a single subject."""
+def result_view(result: Result, parts: Collection[str], *, subjects: bool) -> dict[str, Any]:
+    """What these parts show. Without ``subjects``, nothing in it describes a single subject."""
     summary, tables, plots = result.summary, result.tables, {}
     view: dict[str, Any] = {
         "summary": summary,
         "tables": tables,
         "metric": summary["metric"],
         "subjects": subjects,
+        "settings": summary.get("settings"),
     }
     if subjects and summary["metric"] == "r2" and "label" in tables["predictions"]:
         plots["predictions"] = accuracy.prediction_chart(tables["predictions"])
-    if summary["method"] != PREDICTION:
+    if summary["method"] == PREDICTION or "manuscript" in parts:
+        view["files"] = file_names(result)
+    if summary["method"] == PREDICTION:
+        return view | {"plots": plots}
+    plots |= _accuracy_plots(summary, tables)
+    if OVERVIEW in parts:
+        view["leading"] = _leading(result, _LEADING)
+    if "findings" in parts:
         figures, view["explorer"] = explorer(result)
-        plots |= figures | _accuracy_plots(summary, tables)
-        view["leading"] = _leading(result, _NAMED)["feature"]
+        plots |= figures
         view["n_masks"] = min(summary["n_rounds"], MOST_MASKS)
     return view | {"plots": plots}
 
@@ -86,10 +95,10 @@ def standalone_report(name: str, result: Result, *, subjects: bool = False) -> b
             for name, code in modules.items()
         },
     }
-    return render(
-        "report.html", name=name, assets=assets, **result_view(result, subjects=subjects)
-    ).encode()
+    parts = {part: title for part, title in parts_of(result.summary).items() if part != FURTHER}
+    view = result_view(result, parts, subjects=subjects)
+    return render("report.html", name=name, assets=assets, parts=parts, **view).encode()
 
 
 def notebook_view(result: Result) -> str:
-    return render("notebook.html", summary=result.summary, leading=_leading(result, _IN_NOTEBOOKS))
+    return render("notebook.html", summary=result.summary, leading=_leading(result, _LEADING))
