@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zipfile
 from dataclasses import asdict
 from pathlib import Path
@@ -70,7 +71,8 @@ def test_every_cohort_and_run_has_its_page(lab):
         assert "What was read" in lab.page(f"/cohorts/{cohort_id}"), name
     for run in lab.runs.values():
         assert run in lab.page("/")
-        assert "Delete this run" in lab.page(run)
+        parts = re.findall(f'href="({run}/[a-z]+)"', page := lab.page(run))
+        assert "Delete this run" in page + "".join(map(lab.page, parts))
     ids = "&".join(f"run={lab.runs[f'{method}-finished'][-16:]}" for method in ("kfs", "sfs"))
     assert "KFS-ELM" in lab.page(f"/compare?{ids}")
     assert "upload" in lab.page("/audit")
@@ -104,7 +106,7 @@ def test_stored_settings_have_todays_shape(lab, method):
 def test_every_download_on_the_page_works(lab, method):
     run = lab.runs[f"{method}-finished"]
     prefix = f'href="/api/v1{run}/'
-    names = {text.partition('"')[0] for text in lab.page(run).split(prefix)[1:]}
+    names = {text.partition('"')[0] for text in lab.page(f"{run}/manuscript").split(prefix)[1:]}
     assert {"report.html", "tables.xlsx", "model.npz", "methods.txt"} <= names
     for name in [*names, "values?feature=14", "values?region=5"]:
         assert lab.api.get(f"{run}/{name}").raise_for_status().content, name

@@ -24,8 +24,8 @@ def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, data
     while not (early := api.get(run).json())["has_result"]:
         work_once(database)
     assert (early["status"], early["summary"]["complete"]) == ("running", False)
-    page = api.get(f"http://testserver{run}").text
-    assert ("still running" in page, "Did screening help?" in page, "RBF SVM" in page) == (
+    page = api.get(f"http://testserver{run}/accuracy").text
+    assert ("still running" in page, "Models compared" in page, "RBF SVM" in page) == (
         True,
         True,
         False,

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
-from starlette.concurrency import run_in_threadpool
 
 from elmscreen.data.atlases import ATLASES
 from elmscreen.problems import InputError, Problem
@@ -15,7 +14,7 @@ from elmscreen.running.result import PREDICTION
 from elmscreen_store.models import Cohort, CohortStatus
 from elmscreen_web.dependencies import Db, Me, PageNumber, Results
 from elmscreen_web.option_form import option_fields
-from elmscreen_web.services import access, cohorts, members, overview, runs, sharing
+from elmscreen_web.services import cohorts, members, overview, runs, sharing
 from elmscreen_web.services.paging import Window
 
 router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
@@ -29,7 +28,7 @@ _UPLOAD_RULES = {
 }
 
 
-def _other_cohorts(database: Db, user: Me, than: str) -> list[Cohort]:
+def other_cohorts(database: Db, user: Me, than: str) -> list[Cohort]:
     newest = cohorts.newest(database, user, _CHOICES).items
     return [
         cohort for cohort in newest if cohort.id != than and cohort.status == CohortStatus.READY
@@ -70,9 +69,7 @@ def cohort_page(cohort_id: str, database: Db, user: Me) -> str:
     if cohort.status == CohortStatus.READY:
         context["review"] = cohorts.review(database, user, cohort_id)
         context["others"] = [
-            other
-            for other in _other_cohorts(database, user, cohort_id)
-            if other.owner_id == user.id
+            other for other in other_cohorts(database, user, cohort_id) if other.owner_id == user.id
         ]
         context["models"] = [
             run
@@ -110,17 +107,6 @@ def cohort_live(cohort_id: str, database: Db, user: Me) -> str:
         has_workers=overview.has_workers(database),
         runs=runs.newest(database, user, Window(_ROWS), cohort_id).items,
     )
-
-
-@router.get("/runs/{run_id}")
-async def run_page(run_id: str, database: Db, results: Results, user: Me) -> str:
-    run = await run_in_threadpool(runs.get, database, user, run_id)
-    context = {"user": user, "run": run, "may_steer": access.may_steer(user, run)}
-    if not run.has_result:
-        return render("progress.html", **context)
-    others = await run_in_threadpool(_other_cohorts, database, user, run.cohort_id)
-    result_html = (await results.page(run)).decode()
-    return render("result.html", **context, others=others, result_html=result_html)
 
 
 @router.get("/compare")
