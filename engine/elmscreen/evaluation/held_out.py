@@ -53,6 +53,13 @@ def figures_of(
     )
 
 
+def in_first_repeat(study: Study, per_fold: list[Array]) -> Array:
+    """The (test rows, ...) values of its folds, as one (subjects, ...) array."""
+    folds = study.folds[: study.design.n_folds]
+    rows = np.concatenate([split.test for split in folds])
+    return np.concatenate(per_fold[: len(folds)])[np.argsort(rows)]
+
+
 def compared(study: Study, headline: Array, others: dict[str, Array]) -> Compared:
     """The headline's held-out scores against those of the baselines and the confounds."""
     subjects = study.subjects

@@ -6,6 +6,7 @@ classes.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -25,7 +26,7 @@ Z_95 = 1.959964
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 
 
-def _per_person(values: Array, subjects: Subjects) -> Iterator[Array]:
+def per_person(values: Array, subjects: Subjects) -> Iterator[Array]:
     """For each class present, each person's mean of ``values`` (repeats, subjects)."""
     mean = values.mean(axis=0)
     for label in np.unique(subjects.y):
@@ -36,11 +37,11 @@ def _per_person(values: Array, subjects: Subjects) -> Iterator[Array]:
 
 def skill(correctness: Array, subjects: Subjects) -> float:
     """Balanced accuracy or, for a continuous target, R^2."""
-    return float(np.mean([people.mean() for people in _per_person(correctness, subjects)]))
+    return float(np.mean([people.mean() for people in per_person(correctness, subjects)]))
 
 
-def _standard_error(values: Array, subjects: Subjects) -> float:
-    classes = list(_per_person(values, subjects))
+def standard_error(values: Array, subjects: Subjects) -> float:
+    classes = list(per_person(values, subjects))
     variance = sum(people.var(ddof=people.size > 1) / people.size for people in classes)
     return float(variance**0.5 / len(classes))
 
@@ -56,9 +57,9 @@ def interval(correctness: Array, subjects: Subjects, z: float = Z_95) -> Interva
         influence = (1 - correctness) / missed - subjects.deviation / (
             subjects.share @ subjects.deviation or 1
         )
-        half = z * _standard_error(influence, subjects)
+        half = z * standard_error(influence, subjects)
         return [1 - missed * float(np.exp(half)), 1 - missed * float(np.exp(-half))]
-    recall, n = np.array([(p.mean(), p.size) for p in _per_person(correctness, subjects)]).T
+    recall, n = np.array([(p.mean(), p.size) for p in per_person(correctness, subjects)]).T
     centre = (n * recall + z**2 / 2) / (n + z**2)
     half = z * np.sqrt(n * recall * (1 - recall) + z**2 / 4) / (n + z**2)
     low = recall.sum() - np.linalg.norm(recall - (centre - half))
@@ -75,7 +76,7 @@ def gain(correctness: Array, other: Array, subjects: Subjects, fold_of: Array) -
     from scipy.special import stdtr
 
     difference = correctness.astype(float) - other
-    mean, half = skill(difference, subjects), Z_95 * _standard_error(difference, subjects)
+    mean, half = skill(difference, subjects), Z_95 * standard_error(difference, subjects)
     by_fold = np.concatenate(
         [
             np.bincount(folds, repeat * subjects.share) / np.bincount(folds, subjects.share)
@@ -106,10 +107,31 @@ def _contrasts(
     return _contrasts(scores, subjects, np.zeros_like(fold_of), labels)
 
 
-def _auc(members: Array, others: Array) -> float:
-    """The Mann-Whitney statistic, ties counting half."""
+def _shares_below(members: Array, others: Array) -> Array:
+    """For each member, the share of the others with a lower score, ties counting half."""
     below = sum(np.searchsorted(np.sort(others), members, side) for side in ("left", "right"))
-    return float(np.mean(below)) / (2 * others.size)
+    return np.asarray(below / (2 * others.size))
+
+
+def _auc(members: Array, others: Array) -> float:
+    """The Mann-Whitney statistic."""
+    return float(_shares_below(members, others).mean())
+
+
+def placements(scores: Array, subjects: Subjects, fold_of: Array) -> Array:
+    """(repeats, subjects): the share of its fold's other classes that each subject outscores.
+
+    Their `skill` is the AUC. Where some fold holds one class only, all folds are pooled.
+    """
+    shares = np.empty(fold_of.shape)
+    for repeat, folds, of_repeat in zip(scores, fold_of, shares, strict=True):
+        parts = [folds == fold for fold in np.unique(folds)]
+        if not all(np.ptp(subjects.y[part]) for part in parts):
+            parts = [np.ones(folds.size, bool)]
+        for part, label in product(parts, np.unique(subjects.y)):
+            members, others = part & (subjects.y == label), part & (subjects.y != label)
+            of_repeat[members] = _shares_below(repeat[members, label], repeat[others, label])
+    return shares
 
 
 def roc_curve(
@@ -159,9 +181,7 @@ def held_out_figures(
             figures["beyond_site"] = _beyond_site(scores, subjects, interval_of)
         return figures
     decided, present = scores.argmax(axis=-1), np.unique(subjects.y).tolist()
-    recalls = dict(
-        zip(present, (p.mean() for p in _per_person(correctness, subjects)), strict=True)
-    )
+    recalls = dict(zip(present, (p.mean() for p in per_person(correctness, subjects)), strict=True))
     positives = present if positive is None else [positive]
     specificities = [
         skill(decided[:, rest] != label, subjects[rest])

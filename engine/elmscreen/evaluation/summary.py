@@ -102,6 +102,94 @@ class FindingCounts(TypedDict):
     component_threshold: float
 
 
+class Estimate(TypedDict):
+    value: float
+    interval: Interval
+
+
+class Means(TypedDict):
+    predicted: float
+    observed: float
+
+
+class Calibration(TypedDict):
+    """A score has no Brier score, and more than two groups have no `slope` and no `means`.
+
+    The slope is 1 where predictions are as sure as they should be, and less where they are surer.
+    """
+
+    brier: Estimate | None
+    brier_of_guessing: float | None
+    slope: Estimate | None
+    means: Means | None
+
+
+class PredictiveValues(TypedDict):
+    """How often each prediction is right; null for one that nobody got."""
+
+    prevalence: float
+    positive: Estimate | None
+    negative: Estimate | None
+
+
+class LearningCurve(TypedDict):
+    """`gain` is what the last doubling of the training people added to the AUC, or to R²."""
+
+    trend: Literal["rising", "flat", "open"]
+    gain: Estimate
+    words: str
+
+
+class ForWhom(TypedDict, total=False):
+    """Each is null without the data for it, and absent before 0.3.0."""
+
+    calibration: Calibration | None
+    predictive_values: PredictiveValues | None
+    learning_curve: LearningCurve | None
+
+
+class Training(TypedDict):
+    """The run that made a model."""
+
+    version: str
+    method: str
+    preset: str
+    seed: int
+    n_subjects: int
+    classes: dict[str, int]
+    target: str | None
+    held_out: float
+    interval: Interval
+
+
+class UsedModel(TypedDict):
+    """`sha256` is that of model.npz. One from before 0.3.0 tells nothing of its `training`."""
+
+    name: str
+    sha256: str
+    training: Training | None
+    columns: dict[str, str]
+
+
+class Adapted(TypedDict):
+    """How the model was adapted, and to which sites; "" is a cohort that names none."""
+
+    how: Literal["none", "unlabelled", "controls"]
+    sites: list[str]
+    n_controls: int
+
+
+class Replication(TypedDict):
+    """`together` is the effect in the mean of the key features, each signed as in training."""
+
+    n_key: int
+    n_same_sign: int
+    n_replicated: int
+    together: Estimate | None
+    p_together: float | None
+    words: list[str]
+
+
 class Verdict(TypedDict):
     """`beyond_confounds` is null where no possible confound is known."""
 
@@ -154,7 +242,7 @@ class MethodSummary(TypedDict, total=False):
     rounds: dict[str, float]
 
 
-class Summary(Described, Compared, MethodSummary):
+class Summary(Described, Compared, MethodSummary, ForWhom):
     """A prediction has none of `preset` to `provenance`, and a screening none after those.
 
     `findings` is null in runs from before 0.3.0. `blend` has each member's share of the model.
@@ -182,3 +270,6 @@ class Summary(Described, Compared, MethodSummary):
     n_in_training: NotRequired[int]
     n_validated: NotRequired[int]
     problems: NotRequired[list[dict[str, Any]]]
+    model: NotRequired[UsedModel]
+    adaptation: NotRequired[Adapted]
+    replication: NotRequired[Replication | None]

@@ -1,20 +1,23 @@
 """A run's final model, with its preprocessing, and the ``model.npz`` file that holds it."""
 
+import hashlib
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from elmscreen.arrays import Array, Arrays, json_array, json_value, prefixed, unpack
+from elmscreen.arrays import Array, Arrays, json_array, json_value, prefixed, under, unpack
 from elmscreen.data.atlases import ATLASES
 from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.held_out import predicted
 from elmscreen.evaluation.study import Study
 from elmscreen.prediction.fingerprints import Fingerprints
 from elmscreen.prediction.predictors import Predictor, predictor_from
+from elmscreen.prediction.profile import Profile
+from elmscreen.prediction.record import KeyFeatures, Record
 from elmscreen.prediction.requirements import Requirements
 from elmscreen.preprocessing import tangent
 from elmscreen.preprocessing.curves import Curves
@@ -25,6 +28,7 @@ from elmscreen.reading.vocabulary import find_name, same_word
 FORMAT_VERSION = 3
 
 _READING = ("connectivity", "fisher_z", "measures", "triangle", "edge_order")
+_PARTS: dict[str, Any] = {"profile": Profile, "record": Record, "key": KeyFeatures}
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,18 @@ class Model:
     site_offsets: Array
     """Added to a score: one for each of ``sites``, then 0 for any other."""
     training: Fingerprints
+    profile: Profile | None = None
+    """None before format 3, as are ``record`` and ``key``."""
+    record: Record | None = None
+    key: KeyFeatures | None = None
+    sha256: str = ""
+    """Of the file that it was read from."""
 
     @classmethod
-    def of(cls, study: Study, inputs: Array, whitening: Array, predictor: Predictor) -> Self:
-        """``predictor`` was fitted on everyone, and is given the features ``inputs``.
+    def of(
+        cls, study: Study, inputs: Array, whitening: Array, predictor: Predictor, views: list[Array]
+    ) -> Self:
+        """``predictor`` was fitted on everyone's ``views``, and is given the features ``inputs``.
 
         A site of one person is forgotten, since its mean would be that person's values.
         """
@@ -70,6 +82,7 @@ class Model:
             predictor.without_sites(lone),
             np.delete(study.site_offsets(study.everyone), lone),
             Fingerprints.of(cohort),
+            Profile.of(views, study.training(study.everyone)),
         )
 
     def read_cohort(self, paths: Any, /, **options: Any) -> Cohort:
@@ -99,19 +112,28 @@ class Model:
         sites = cohort.sites or [""] * len(cohort.subjects)
         return np.array([known.get(same_word(name), UNSEEN) for name in sites])
 
-    def scores(self, cohort: Cohort) -> Array:
-        """(subjects, classes), the largest being the decision; or (subjects, 1) of values.
-
-        Features and covariates are matched by name.
-        """
+    def inputs(self, cohort: Cohort) -> tuple[Array, Nuisance]:
+        """The features that the predictor takes. They and the covariates are matched by name."""
         places, covariates = self.needs.match(cohort)
         X = cohort.X[:, places]
         if self.whitening.size:
             X = tangent.embed(X, self.whitening)
         design = design_of(covariates, self.columns, len(X))
-        nuisance = Nuisance(self.site_numbers(cohort), len(self.sites), design)
-        outputs = self.predictor.outputs(X, nuisance) + self.site_offsets[nuisance.site, None]
+        return X, Nuisance(self.site_numbers(cohort), len(self.sites), design)
+
+    def covariate_terms(self, nuisance: Nuisance) -> Array:
+        """(subjects, terms): the covariates, with the curves that training found them to need."""
+        return self.predictor.preprocessors[0].curves.expand(nuisance.design)
+
+    def scores_of(self, views: list[Array], site: Array | int = UNSEEN) -> Array:
+        outputs = self.predictor.outputs(views) + self.site_offsets[site, None]
         return np.hstack([-outputs, outputs]) if len(self.classes) == 2 else outputs
+
+    def scores(self, cohort: Cohort) -> Array:
+        """(subjects, classes), the largest being the decision; or (subjects, 1) of values."""
+        X, nuisance = self.inputs(cohort)
+        views = self.predictor.views(self.predictor.forms(X), nuisance)
+        return self.scores_of(views, nuisance.site)
 
     def predict(self, cohort: Cohort) -> list[Any]:
         """Each subject's class, or value."""
@@ -122,6 +144,7 @@ class Model:
         names = {
             n: getattr(self, n) for n in ("classes", "positive", "sites", "columns", "reading")
         }
+        parts = {name: part for name in _PARTS if (part := getattr(self, name))}
         return {
             "format_version": np.array(FORMAT_VERSION),
             "names": json_array(
@@ -131,6 +154,7 @@ class Model:
             "site_offsets": self.site_offsets,
             **self.predictor.to_arrays(),
             **prints,
+            **{f"{n}.{k}": a for n, part in parts.items() for k, a in part.to_arrays().items()},
         }
 
     @classmethod
@@ -138,6 +162,11 @@ class Model:
         names = json_value(arrays["names"])
         prints = {
             name: arrays[name] for name in ("id_hashes", "probe_mean", "projection", "prints")
+        }
+        parts = {
+            name: kind.from_arrays(part)
+            for name, kind in _PARTS.items()
+            if (part := under(f"{name}.", arrays))
         }
         return cls(
             Requirements(**names["needs"]),
@@ -150,6 +179,7 @@ class Model:
             predictor_from(arrays),
             arrays["site_offsets"],
             Fingerprints(probes=names["probes"], **prints),
+            **parts,
         )
 
 
@@ -194,7 +224,8 @@ def parse_model(content: bytes, file: str | None = None) -> Model:
     try:
         arrays = unpack(content)
         if (version := int(arrays["format_version"])) <= FORMAT_VERSION:
-            return Model.from_arrays(_upgraded(arrays, version))
+            model = Model.from_arrays(_upgraded(arrays, version))
+            return replace(model, sha256=hashlib.sha256(content).hexdigest())
         cause, fix = f"The model's format ({version}) is newer than this ELMscreen.", "Upgrade."
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         cause, fix = "This is no model file, or a damaged one.", "Give a run's model.npz."

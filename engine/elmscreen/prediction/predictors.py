@@ -1,6 +1,7 @@
 """The two forms of a fitted model, each with its preprocessing. Folds test them as they are saved.
 
-Neither holds a training subject's values.
+Neither holds a training subject's values. A *form* is one way of writing the features, and a *view*
+is a form after its preprocessing.
 """
 
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from elmscreen.arrays import Array, Arrays, prefixed, under
 from elmscreen.learners.blend.model import Blend
 from elmscreen.learners.elm.layer import HiddenLayer
 from elmscreen.learners.elm.network import Network
+from elmscreen.prediction.contributions import of_blend, of_network
 from elmscreen.preprocessing.geometry import LogEuclidean
 from elmscreen.preprocessing.nuisance import Nuisance
 from elmscreen.preprocessing.preprocessor import Preprocessor
@@ -27,9 +29,22 @@ class ScreenedElm:
     preprocessor: Preprocessor
     network: Network
 
-    def outputs(self, X: Array, nuisance: Nuisance) -> Array:
+    @property
+    def preprocessors(self) -> list[Preprocessor]:
+        return [self.preprocessor]
+
+    def forms(self, X: Array) -> list[Array]:
+        return [X[:, self.selected]]
+
+    def views(self, forms: list[Array], nuisance: Nuisance) -> list[Array]:
+        return [self.preprocessor.transform(forms[0], nuisance)]
+
+    def outputs(self, views: list[Array]) -> Array:
         """(rows, outputs), as `Subjects.target` has them."""
-        return self.network.outputs(self.preprocessor.transform(X[:, self.selected], nuisance))
+        return self.network.outputs(views[0])
+
+    def contributions(self, views: list[Array], direction: Array) -> Array:
+        return of_network(self.network, views[0], self.preprocessor.offset, direction)
 
     def probabilities(self, scores: Array) -> None:
         """Its scores are not calibrated."""
@@ -76,11 +91,20 @@ class BlendedElms:
     prevalence: Array
     """Each class's share of the training people."""
 
-    def outputs(self, X: Array, nuisance: Nuisance) -> Array:
+    @property
+    def selected(self) -> Array:
+        return np.arange(self.preprocessors[0].mean.size)
+
+    def forms(self, X: Array) -> list[Array]:
+        return [X] if self.geometry is None else [X, self.geometry.transform(X)]
+
+    def outputs(self, views: list[Array]) -> Array:
         """(rows, outputs), as `Subjects.target` has them."""
-        forms = [X] if self.geometry is None else [X, self.geometry.transform(X)]
-        scores = self.blend.scores(self.views(forms, nuisance))
+        scores = self.blend.scores(views)
         return scores[:, 1:] if self.blend.n_classes == 2 else scores
+
+    def contributions(self, views: list[Array], direction: Array) -> Array:
+        return of_blend(self.blend, views, direction)
 
     def views(self, forms: list[Array], nuisance: Nuisance) -> list[Array]:
         pairs = zip(self.preprocessors, forms, strict=True)

@@ -1,9 +1,13 @@
 """What a model needs of a new cohort."""
 
+import io
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
+
+from elmscreen.arrays import json_value
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.vocabulary import find_name, same_word
@@ -25,6 +29,10 @@ class Requirements:
     """Regions known only by number mean the same only in an atlas of the same size."""
     fisher_z: bool = False
     """Whether the cohort was read with that option."""
+    codes: dict[str, list[float]] = field(default_factory=dict)
+    """The two numbers of each covariate that has only two, such as a sex coded 1 and 2."""
+    scales: dict[str, list[float]] = field(default_factory=dict)
+    """The mean and the standard deviation of each other numeric covariate."""
 
     @classmethod
     def of(cls, cohort: Cohort, features: Iterable[int]) -> Self:
@@ -35,7 +43,24 @@ class Requirements:
         n_numbered = sum(region.name.isdecimal() for region in cohort.regions)
         names = [cohort.features[i] for i in features]
         fisher_z = bool(cohort.options.get("fisher_z"))
-        return cls(names, levels, _connectivity(cohort), n_numbered, fisher_z)
+        codes, scales = {}, {}
+        for name, values in cohort.covariates.items():
+            numbers = [] if levels[name] else [value for value in values if value is not None]
+            if len(set(numbers)) == 2:
+                codes[name] = sorted(set(map(float, numbers)))
+            elif len(set(numbers)) > 2:
+                scales[name] = [float(np.mean(numbers)), float(np.std(numbers))]
+        return cls(names, levels, _connectivity(cohort), n_numbered, fisher_z, codes, scales)
+
+    @classmethod
+    def in_file(cls, content: bytes) -> Self:
+        """Of a ``model.npz``, without opening the rest of it."""
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            return cls(**json_value(archive["names"])["needs"])
+
+    def choices(self, covariate: str) -> list[str]:
+        """The values that it took in training; none if it is a measurement."""
+        return self.covariates[covariate] or list(map(cell_text, self.codes.get(covariate, [])))
 
     def match(self, cohort: Cohort) -> tuple[list[int], dict[str, list[Any]]]:
         """The features' columns in the cohort, and its covariates as the model spells them."""
@@ -78,23 +103,23 @@ class Requirements:
         covariates = {}
         for name, levels in self.covariates.items():
             if (column := find_name(name, cohort.covariates)) is None:
-                cause = f"The model corrects for {name}, which the cohort was not read with."
-                problems.append(Problem(cause, "Give its column as a covariate."))
+                cause = f"The model corrects for {name}, which the cohort lacks."
+                problems.append(Problem(cause, "Map one of its columns to that covariate."))
                 continue
             spelled = {same_word(level): level for level in levels}
             values = cohort.covariates[column]
-            covariates[name] = [spelled.get(same_word(_text(v))) if levels else v for v in values]
+            covariates[name] = [
+                spelled.get(same_word(cell_text(v))) if levels else v for v in values
+            ]
             strange = {
-                _text(given)
+                cell_text(given)
                 for given, taken in zip(values, covariates[name], strict=True)
                 if given is not None and (taken is None or (not levels and isinstance(given, str)))
             }
             if strange:
                 held = listing(levels) or "numbers"
                 cause = f"The covariate {name} holds {listing(sorted(strange))}, not {held}."
-                problems.append(
-                    Problem(cause, "Code it as in training, or leave those cells empty.")
-                )
+                problems.append(Problem(cause, "Recode those values, or leave their cells empty."))
         if problems:
             raise InputError(*problems)
         return places, covariates
@@ -115,7 +140,7 @@ def _as_numbered(cohort: Cohort, feature: str) -> Cohort:
     return replace(cohort, regions=regions, features=features) if feature in features else cohort
 
 
-def _text(value: object) -> str:
+def cell_text(value: object) -> str:
     return "" if value is None else str(value).removesuffix(".0")
 
 

@@ -1,22 +1,24 @@
 """Applying a model to new subjects and, where they have labels, validating it on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.compute.units import OnProgress, Results, Stage
 from elmscreen.data.cohort import Cohort
-from elmscreen.data.subjects import Subjects, codes
+from elmscreen.data.subjects import codes
 from elmscreen.data.tables import Table
-from elmscreen.evaluation.held_out import confusion_table, predicted, site_table, summary_of
-from elmscreen.evaluation.metrics import held_out_figures
-from elmscreen.evaluation.verdict import headline
+from elmscreen.evaluation.held_out import predicted, summary_of
+from elmscreen.prediction.explanation import explain, explanation_table
+from elmscreen.prediction.external import NewCohort, validate
 from elmscreen.prediction.labels import targets_of
+from elmscreen.prediction.mapping import mapped
 from elmscreen.prediction.model import Model
-from elmscreen.preprocessing.nuisance import UNSEEN
+from elmscreen.prediction.new_sites import How, NewSites
 from elmscreen.problems import Problem, counted, listing
 from elmscreen.running.result import PREDICTION, Result
 
@@ -27,16 +29,6 @@ _warning = partial(Problem, severity="warning")
 
 
 def _cautions(model: Model, cohort: Cohort) -> Iterator[Problem]:
-    if model.sites and (unseen := model.site_numbers(cohort) == UNSEEN).any():
-        names = (
-            sorted({cohort.sites[row] for row in np.flatnonzero(unseen)}) if cohort.sites else []
-        )
-        cause = (
-            f"Sites that the model has not seen: {listing(names)}."
-            if names
-            else "The cohort names no site."
-        )
-        yield _warning(cause, "No site effect is removed there, which can lower accuracy.")
     if (far := model.training.distance(cohort)) > _FAR:
         cause = (
             f"The features lie {far:.3g} standard deviations from those of the training subjects."
@@ -55,8 +47,40 @@ def _label_columns(model: Model, cohort: Cohort, targets: Array) -> Table:
     return {"label": labels} | ({} if labels == given else {"label_as_given": given})
 
 
+def _seen(model: Model, cohort: Cohort, ids_are_new: bool) -> tuple[Array, list[Problem]]:
+    """Whom the model may have been trained on."""
+    person, problems = codes(cohort.people or cohort.subjects), []
+    same_data = np.isin(person, person[model.training.same_data(cohort)])
+    same_id = (
+        np.isin(person, person[model.training.same_id(cohort)]) & ~same_data & (not ids_are_new)
+    )
+    for seen, what, fix in (
+        (same_data, "were in training, by their values", ""),
+        (
+            same_id,
+            "have an id that was in training",
+            " If they are other people, say that the ids are new.",
+        ),
+    ):
+        if names := tuple(cohort.subjects[row] for row in np.flatnonzero(seen)):
+            cause = f"Of the subjects, {len(names):,} {what}: {listing(names)}."
+            problems.append(
+                _warning(cause, f"They are left out of the validation.{fix}", items=names)
+            )
+    return same_data | same_id, problems
+
+
 def predict(
-    model: Model, cohort: Cohort, *, ids_are_new: bool = False, same_target: bool = False
+    model: Model,
+    cohort: Cohort,
+    *,
+    ids_are_new: bool = False,
+    same_target: bool = False,
+    columns: Mapping[str, str] | None = None,
+    recode: Mapping[str, Mapping[str, Any]] | None = None,
+    adapt: How | None = None,
+    controls: Sequence[str] = (),
+    model_name: str = "",
 ) -> Result:
     """Apply a model to new subjects and, where they have labels, validate it on them.
 
@@ -72,12 +96,23 @@ def predict(
         An id that also occurred in training names another person.
     same_target : bool, default=False
         The label column holds what the model predicts, though it has another name.
+    columns : dict, optional
+        For a covariate of the model, the cohort's column, as in ``{"SEX": "gender"}``.
+    recode : dict, optional
+        For a covariate, the cohort's values in the model's terms: ``{"SEX": {"M": 1, "F": 2}}``.
+    adapt : {"none", "unlabelled", "controls"}, optional
+        How a site that the model has not seen is corrected: not at all, by the other people there,
+        or by the ``controls``. The default is "none", unless controls are named.
+    controls : list of str, default=()
+        Ids of controls to adapt by. They stay out of the validation.
+    model_name : str, default=""
+        What the result calls the model.
 
     Returns
     -------
     Result
         ``tables["predictions"]`` has columns of length n_subjects, and ``summary["held_out"]`` the
-        validation's figures or None.
+        validation's figures or None. docs/replication.md has the other tables.
 
     Examples
     --------
@@ -88,78 +123,65 @@ def predict(
     >>> predict(model, rest).summary["n_validated"]
     20
     """
-    scores, matched = model.scores(cohort), targets_of(model, cohort, same_target=same_target)
-    targets = matched.values
-    person = codes(cohort.people or cohort.subjects)
-    same_data = np.isin(person, person[model.training.same_data(cohort)])
-    same_id = (
-        np.isin(person, person[model.training.same_id(cohort)]) & ~same_data & (not ids_are_new)
-    )
-    problems = list(filter(None, [matched.question, *_cautions(model, cohort)]))
-    for seen, what, fix in (
-        (same_data, "were in training, by their values", ""),
-        (
-            same_id,
-            "have an id that was in training",
-            " If they are other people, say that the ids are new.",
-        ),
-    ):
-        if names := tuple(cohort.subjects[row] for row in np.flatnonzero(seen)):
-            cause = f"Of the subjects, {len(names):,} {what}: {listing(names)}."
-            problems.append(
-                _warning(cause, f"They are left out of the validation.{fix}", items=names)
-            )
+    mapping = mapped(model.needs, cohort, columns or {}, recode or {})
+    cohort, predictor = mapping.cohort, model.predictor
+    X, nuisance = model.inputs(cohort)
+    matched = targets_of(model, cohort, same_target=same_target)
+    named = [controls] if isinstance(controls, str) else list(map(str, controls))
+    new_sites = NewSites.of(model, cohort, adapt, named, matched.values)
+    views = predictor.views(forms := predictor.forms(X), nuisance)
+    new_sites.adapt(forms, views)
+    scores = model.scores_of(views, nuisance.site)
+    probabilities = predictor.probabilities(scores)
 
-    table = {
-        "subject": cohort.subjects,
-        **predicted(scores, model.classes, model.predictor.probabilities(scores)),
+    seen, of_seen = _seen(model, cohort, ids_are_new)
+    problems = [*mapping.cautions, *new_sites.cautions(cohort), *_cautions(model, cohort), *of_seen]
+    table = {"subject": cohort.subjects, **predicted(scores, model.classes, probabilities)}
+    table |= _label_columns(model, cohort, matched.values) | {"in_training": seen.tolist()}
+    explained = explain(predictor, X, views, model.profile, len(model.classes))
+    tables = {
+        "predictions": table | ({"named_control": new_sites.used_up.tolist()} if named else {}),
+        "explanation": explanation_table(
+            explained, cohort.subjects, model.needs.features, model.classes
+        ),
     }
-    table |= _label_columns(model, cohort, targets)
-    tables = {"predictions": table | {"in_training": (same_data | same_id).tolist()}}
-    rows = np.flatnonzero(~(np.isnan(targets) | same_data | same_id))
+    rows = np.flatnonzero(~(np.isnan(matched.values) | seen | new_sites.used_up))
     why = str(matched.question or "A validation needs new subjects with two different labels.")
-    words = f"Predicted {counted(len(scores), 'subject')}."
     summary = summary_of(cohort, model.classes)
     summary |= {
         "method": PREDICTION,
         "complete": True,
         "positive": model.positive,
-        "n_in_training": int((same_data | same_id).sum()),
+        "model": {
+            "name": model_name,
+            "sha256": model.sha256,
+            "training": model.record.training if model.record else None,
+            "columns": mapping.columns,
+        },
+        "adaptation": new_sites.summary,
+        "n_in_training": int(seen.sum()),
         "n_validated": rows.size,
         "held_out": None,
-        "problems": [asdict(problem) for problem in problems],
+        "problems": [asdict(problem) for problem in (matched.question, *problems) if problem],
         "verdict": {
             "above_chance": False,
             "beyond_confounds": None,
-            "headline": words,
+            "headline": f"Predicted {counted(len(scores), 'subject')}.",
             "details": [why],
         },
     }
-    if np.unique(targets[rows]).size > 1:
-        sites = cohort.take(rows.tolist()).sites
-        subjects = Subjects.of(targets[rows], person[rows], sites, continuous=not model.classes)
-        if model.classes:
-            summary["chance"] = 1 / subjects.n_classes
-            subjects = Subjects(
-                targets[rows].astype(int), len(model.classes), subjects.person, subjects.site
-            )
-        positive = None if model.positive is None else model.classes.index(model.positive)
-        one_fold, tested = np.zeros((1, rows.size), int), scores[None, rows]
-        summary["held_out"] = figures = held_out_figures(
-            tested, subjects, one_fold, model.classes, positive
+    if np.unique(matched.values[rows]).size > 1:
+        new = NewCohort(
+            cohort.take(rows.tolist()), matched.values[rows], X[rows], nuisance[rows], scores[rows]
         )
-        summary["verdict"] = headline(figures, summary, counted(rows.size, "new subject"))
-        if model.classes:
-            tables["confusion"] = confusion_table(tested, subjects, model.classes)
-        if sites:
-            tables["sites"] = site_table(tested, subjects, sites, model.classes)
+        tables |= validate(model, new, summary)
     return Result(summary, tables)
 
 
 class PredictionPlan:
     """Lets the server's queue carry a prediction as it does a run. The reduction does it all."""
 
-    def __init__(self, model: Model, cohort: Cohort, **options: bool) -> None:
+    def __init__(self, model: Model, cohort: Cohort, **options: Any) -> None:
         self._predict = partial(predict, model, cohort, **options)
 
     def next_stage(self, results: Results) -> Stage:
