@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from elmscreen.analysis import run
     from elmscreen.data.synthetic import example_cohort
+    from elmscreen.evaluation.predictive_values import predictive_values
     from elmscreen.learners.elm.classifier import ELMClassifier
     from elmscreen.methods.kfs.estimator import KFSELM
     from elmscreen.methods.sfs.estimator import FScoreSFS
@@ -23,6 +24,7 @@ __all__ = [
     "join_cohorts",
     "load_model",
     "predict",
+    "predictive_values",
     "read_cohort",
     "run",
 ]
@@ -38,6 +40,7 @@ _HOMES = {
     "join_cohorts": "elmscreen.reading.read",
     "load_model": "elmscreen.prediction.model",
     "predict": "elmscreen.running.validation",
+    "predictive_values": "elmscreen.evaluation.predictive_values",
     "read_cohort": "elmscreen.reading.read",
     "run": "elmscreen.analysis",
 }

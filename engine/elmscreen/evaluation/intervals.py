@@ -13,7 +13,7 @@ from elmscreen.evaluation.metrics import Z_95, interval
 
 # On noise, two people who happen to be alike each help the other to be called rightly. That can
 # double the variance.
-_WIDENING = 1.35
+WIDENING = 1.35
 _R2_ALLOWANCE = 2
 """Over the number of people."""
 
@@ -26,7 +26,7 @@ def cross_validated_interval(correctness: Array, subjects: Subjects) -> list[flo
     of a few. R^2 has an allowance at both ends: near 0 the sampling of people hardly moves it, and
     the differences between fitted models are all that is left.
     """
-    low, high = interval(correctness, subjects, _WIDENING * Z_95)
+    low, high = interval(correctness, subjects, WIDENING * Z_95)
     if subjects.value is not None:
         allowance = _R2_ALLOWANCE / subjects.n_people
         return [low - allowance, min(1.0, high + allowance)]

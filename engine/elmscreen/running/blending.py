@@ -20,6 +20,8 @@ class BlendFit:
     predictor: BlendedElms
     scores: Array
     """(test rows, classes)"""
+    train_views: list[Array]
+    test_views: list[Array]
 
 
 class Blender:
@@ -56,4 +58,4 @@ class Blender:
         predictor = BlendedElms(geometry, preprocessors, blend, counts / counts.sum())
         tested = predictor.views([form[split.test] for form in forms], study.nuisance[split.test])
         scores = blend.scores(tested) if split.test.size else np.empty((0, 1))
-        return BlendFit(predictor, scores + study.test_offsets(split))
+        return BlendFit(predictor, scores + study.test_offsets(split), views, tested)

@@ -17,6 +17,7 @@ from elmscreen.methods.units import MethodUnits
 from elmscreen.prediction.model import Model
 from elmscreen.prediction.predictors import Predictor, ScreenedElm
 from elmscreen.running.blending import Blender
+from elmscreen.running.explaining import explain_blend, explain_screened
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class FoldScores(Payload):
     headline: Array
     probabilities: Array | None
     others: dict[str, Array]
+    explanation: dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,11 @@ def fit_fold(
         **confounds.with_confounds(study, split, train, test, elm.settings, elm.rng(s)),
     }
     if units.settings.model == "screened":
-        return FoldScores(screened, None, others)
+        return FoldScores(screened, None, others, explain_screened(units, X, sample, selection))
     fit = blender.fit(study, X, split, s, partial(on_progress, 0.5))
     probabilities = fit.predictor.probabilities(fit.scores)
-    return FoldScores(fit.scores, probabilities, {"elm_screened": screened} | others)
+    others = {"elm_screened": screened} | others
+    return FoldScores(fit.scores, probabilities, others, explain_blend(study, X, split, fit))
 
 
 def fit_final_model(
@@ -94,15 +97,18 @@ def fit_final_model(
     network = units.final_elm.fit(selection.inputs(prepared), study.training(study.everyone), 0)
     predictor: Predictor
     if units.settings.model == "blend":
-        predictor = blender.fit(study, X, study.everyone, 0, partial(on_progress, 0.5)).predictor
-        inputs, shares = np.arange(X.shape[1]), predictor.blend.shares
+        fit = blender.fit(study, X, study.everyone, 0, partial(on_progress, 0.5))
+        predictor, views = fit.predictor, fit.train_views
+        inputs, shares = np.arange(X.shape[1]), fit.predictor.blend.shares
     else:
         n_edges = len(whitening) * (len(whitening) - 1) // 2
         inputs, shares = np.union1d(np.arange(n_edges), kept), None
         scaled = preprocessor.keep(kept, selection.gains_of(kept))
         predictor = ScreenedElm(np.searchsorted(inputs, kept), scaled, network)
+        views = [selection.inputs(prepared)]
+    model = Model.of(study, inputs, whitening, predictor, views)
     return FinalModel(
-        np.frombuffer(pack(Model.of(study, inputs, whitening, predictor).to_arrays()), np.uint8),
+        np.frombuffer(pack(model.to_arrays()), np.uint8),
         effect_sizes(prepared, study),
         shares,
         network.ridge_chosen_by,

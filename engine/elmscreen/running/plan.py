@@ -1,7 +1,7 @@
 """The plan of a screening run: which units come when, and who computes each.
 
 Besides the method's own, the keys are ``tangent/S``, ``findings``, ``half/H``, ``fold/S``,
-``model`` and ``permuted/A/B``.
+``curve/S``, ``model`` and ``permuted/A/B``.
 """
 
 from dataclasses import replace
@@ -19,6 +19,7 @@ from elmscreen.running.blending import Blender
 from elmscreen.running.execution import WeightsSoFar
 from elmscreen.running.fitting import fit_final_model, fit_fold
 from elmscreen.running.halves import half_keys, screen_half
+from elmscreen.running.learning import curve_units, fit_curve
 from elmscreen.running.permutations import Permutations
 from elmscreen.running.reduction import reduce_units
 from elmscreen.running.result import Result
@@ -51,6 +52,7 @@ class ScreeningPlan:
                 Unit("findings", costs.findings),
                 Unit("model", costs.headline + costs.fit),
                 *(Unit(f"fold/{s}", costs.fold) for s in samples.fold_numbers),
+                *curve_units(method),
             ],
             "Comparing and permuting": [
                 *method.late_units(results),
@@ -82,6 +84,8 @@ class ScreeningPlan:
                 return TangentSpace.fit(units.study, units.samples.splits[int(s)])
             case ["fold", s]:
                 return fit_fold(units, self.blender, results, int(s), on_progress)
+            case ["curve", s]:
+                return fit_curve(units, self.blender, results, int(s), on_progress)
             case ["half", half]:
                 return screen_half(units, results, int(half), on_progress)
             case ["model"]:

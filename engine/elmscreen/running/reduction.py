@@ -12,6 +12,7 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.data.tables import as_table
 from elmscreen.evaluation import features, held_out, stability
 from elmscreen.evaluation.findings import finding_counts, finding_tables
+from elmscreen.evaluation.scored import Scored
 from elmscreen.evaluation.significance import p_value
 from elmscreen.evaluation.summary import Stability, Summary
 from elmscreen.evaluation.verdict import verdict
@@ -19,6 +20,7 @@ from elmscreen.inference.results import Findings
 from elmscreen.methods.units import MethodUnits
 from elmscreen.running import provenance
 from elmscreen.running.fitting import FinalModel, FoldScores
+from elmscreen.running.for_whom import beside_headline, saved_model
 from elmscreen.running.halves import HalfRanks, half_keys
 from elmscreen.running.methods_text import methods_text
 from elmscreen.running.result import Result
@@ -88,7 +90,12 @@ def reduce_units(
     }
     summary.update(cast(Summary, held_out.compared(study, scores, others | of_method.rivals)))
     summary.update(cast(Summary, of_method.summary))
+    scored = Scored.of(study, scores, probabilities)
+    further, further_tables = beside_headline(units, results, folds, scored)
+    summary.update(further)
+    tables |= further_tables
     summary["verdict"] = verdict(summary, figures, counts)
     summary["methods"] = methods_text(summary, counts, units, results, model)
     tables |= {name: tables.get(name, {}) | table for name, table in of_method.tables.items()}
-    return Result(summary, tables, selection.masks, model.npz.tobytes())
+    npz = saved_model(units, results, model.npz, summary, tables["features"], scored)
+    return Result(summary, tables, selection.masks, npz)
