@@ -1,4 +1,4 @@
-"""Held-out balanced accuracy against other methods, all on the same folds and preprocessing."""
+"""How well the screened features predict, against other selectors on the same folds."""
 
 import warnings
 
@@ -29,10 +29,10 @@ def accuracies(cohort: Cohort) -> list[float]:
         plan = specify_run(cohort.describe(), method, preset, SEED, settings).plan(cohort)
         samples = (plan.units.samples.get({}, s) for s in range(1, len(plan.units.samples.splits)))
         scores = (
-            plan.units.final_elm.scores(own, plan.units.screen(own, lambda _: None))
-            for own in samples
+            plan.units.final_elm.scores(sample, plan.units.screen(sample, lambda _: None))
+            for sample in samples
         )
-        decisions.append([own.argmax(axis=1) for own in scores])
+        decisions.append([fold.argmax(axis=1) for fold in scores])
     study = plan.units.study
     folds = [(study.prepare(study.cohort.X, split, "standard"), split) for split in study.folds]
     for fit in PEERS.values():
@@ -42,7 +42,7 @@ def accuracies(cohort: Cohort) -> list[float]:
                 for (train, test), split in folds
             ]
         )
-    return [skill(study.gather(own) == study.subjects.y, study.subjects) for own in decisions]
+    return [skill(study.gather(folds) == study.subjects.y, study.subjects) for folds in decisions]
 
 
 def main() -> None:

@@ -84,8 +84,8 @@ def test_leaving_out_by_the_inverse_equals_refitting():
     out, kept = np.arange(4, 10), np.r_[0:4, 10:30]
     peer = KernelRidge(alpha=1).fit(hidden[kept], target[kept], 1 / penalty[kept]).predict(hidden)
     elm = LeaveOut(hidden, target, penalty)
-    np.testing.assert_allclose(elm.outputs_without(out), peer, atol=1e-8)
-    np.testing.assert_allclose(elm.outputs_left_out(out), peer[out], atol=1e-8)
+    residuals = elm.residuals(np.isin(np.arange(30), out)[None])
+    np.testing.assert_allclose(elm.outputs(residuals)[0], peer, atol=1e-8)
 
 
 def test_the_tangent_space_equals_nilearns():

@@ -1,5 +1,6 @@
 """The splits of a study, each with its subjects' features as its training rows dictate."""
 
+import threading
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,7 @@ from elmscreen.compute.units import Results
 from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.study import Split, Study
 from elmscreen.preprocessing import tangent
-from elmscreen.preprocessing.preprocessor import Scaling
+from elmscreen.preprocessing.preprocessor import Preprocessor, Scaling
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,13 @@ class Sample:
     subjects: Subjects
     test: Array
     test_offsets: Array
+    preprocessor: Preprocessor
 
     @classmethod
     def of(cls, study: Study, X: Array, split: Split, number: int, scaling: Scaling) -> Self:
-        train, test = study.prepare(X, split, scaling)
-        return cls(number, train, study.training(split), test, study.test_offsets(split))
+        fitted = study.preprocessor(X, split.train, scaling)
+        train, test = (fitted.transform(X[r], study.nuisance[r]) for r in (split.train, split.test))
+        return cls(number, train, study.training(split), test, study.test_offsets(split), fitted)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Samples:
         self.splits = [reported, *study.folds]
         self.numbers = range(len(self.splits))
         self.fold_numbers = self.numbers[1:]
-        self._last: Sample | None = None
+        self._of_thread = threading.local()
 
     def whitening(self, results: Results, s: int) -> Array | None:
         if not self._study.cohort.tangent_regions:
@@ -60,10 +63,11 @@ class Samples:
         return X if whitening is None else tangent.embed(X, whitening)
 
     def get(self, results: Results, s: int) -> Sample:
-        """The last one is kept, since a split's units come one after another."""
-        if (sample := self._last) is None or sample.number != s:
-            sample = self._last = None
+        """Each thread keeps its last one, since a split's units come one after another."""
+        sample: Sample | None = getattr(self._of_thread, "sample", None)
+        if sample is None or sample.number != s:
+            sample = self._of_thread.sample = None
             X = self.features(results, s)
             sample = Sample.of(self._study, X, self.splits[s], s, self._scaling)
-        self._last = sample
+        self._of_thread.sample = sample
         return sample

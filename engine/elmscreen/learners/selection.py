@@ -19,7 +19,7 @@ class Selection(Payload):
     gains: Array
     """How strongly each feature drives the final network."""
     evidence: Array
-    """What the permutation test compares. It must be on one scale for all features."""
+    """The score that the method started from, such as the F-score."""
     record: dict[str, int] = field(default_factory=dict)
     """Counts of what the screening did, from which its method writes the methods text."""
 

@@ -1,6 +1,8 @@
 """Imputation, removal of site and covariate effects, and scaling, all fitted on training rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from elmscreen.arrays import Array, Arrays, prefixed
 from elmscreen.preprocessing import combat
 from elmscreen.preprocessing.curves import Curves
+from elmscreen.preprocessing.moments import SiteMoments, observed_mean, site_blocks
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
 
 Scaling: TypeAlias = Literal["standard", "range", "none"]
@@ -17,12 +20,6 @@ Scaling: TypeAlias = Literal["standard", "range", "none"]
 _CONSTANT = 1e-10
 
 
-def _observed_mean(X: Array) -> Array:
-    observed = ~np.isnan(X)
-    mean: Array = X.sum(axis=0, where=observed, dtype=float) / np.maximum(observed.sum(axis=0), 1)
-    return mean
-
-
 def _centred(X: Array, mean: Array) -> Array:
     """``X - mean``, where a missing value becomes 0."""
     centred: Array = X - mean
@@ -30,43 +27,46 @@ def _centred(X: Array, mean: Array) -> Array:
     return centred
 
 
-def _site_means(X: Array, nuisance: Nuisance) -> Array:
-    """(sites + 1, columns). The last row, and that of a site with no rows here, is 0."""
-    means = np.zeros((nuisance.n_sites + 1, X.shape[1]))
-    for site in np.unique(nuisance.site[nuisance.site != UNSEEN]):
-        means[site] = _observed_mean(X[nuisance.site == site])
-    return means
-
-
-def _slopes(X: Array, nuisance: Nuisance) -> Array:
+def _slopes(X: Array, mean: Array, nuisance: Nuisance) -> Array:
     """(columns, features): least squares on the covariates, within sites."""
-    if not nuisance.design.shape[1]:
-        return np.empty((0, X.shape[1]))
+    slopes = np.zeros((nuisance.design.shape[1], X.shape[1]))
+    if not slopes.size:
+        return slopes
 
-    def within_sites(values: Array) -> Array:
-        values = values - _observed_mean(values)
-        return _centred(values, _site_means(values, nuisance)[nuisance.site])
+    def within_site(values: Array) -> Array:
+        return _centred(values, observed_mean(values))
 
-    design = within_sites(nuisance.design)
+    design = np.empty(nuisance.design.shape)
+    for _, rows, part in site_blocks(nuisance, design.shape[1]):
+        design[rows, part] = within_site(nuisance.design[rows, part])
     # Scaling the columns first makes one cut-off right for head sizes and indicators alike.
     size = np.abs(design).max(axis=0, initial=0)
     size[size <= _CONSTANT * np.fmax.reduce(np.abs(nuisance.design), initial=0)] = np.inf
-    slopes: Array = np.linalg.pinv(design / size, _CONSTANT) @ within_sites(X) / size[:, None]
+    inverse = np.linalg.pinv(design / size, _CONSTANT) / size[:, None]
+    for _, rows, part in site_blocks(nuisance, X.shape[1]):
+        slopes[:, part] += inverse[:, rows] @ within_site(X[rows, part] - mean[part])
     return slopes
 
 
-def _harmonise(residuals: Array, nuisance: Nuisance, shift: Array, stretch: Array) -> None:
+def _residuals(
+    X: Array, mean: Array, design: Array, slopes: Array, rows: Array, part: slice
+) -> Array:
+    """A block of ``X``, less its mean and what the centred ``design`` explains."""
+    values: Array = X[rows, part] - mean[part]
+    if slopes.size:
+        values -= design[rows] @ slopes[:, part]
+    return values
+
+
+def _harmonise(moments: SiteMoments, shift: Array, stretch: Array) -> None:
     """Turn the sites' means in ``shift`` into ComBat's, and fill in ``stretch``."""
-    squares = np.square(residuals - shift[nuisance.site])
-    pooled = np.sqrt(_observed_mean(squares))
+    pooled = np.sqrt(moments.squares.sum(axis=0) / np.maximum(moments.count.sum(axis=0), 1))
     varies = pooled > _CONSTANT * np.abs(shift).max(axis=0)
-    for site in range(nuisance.n_sites):
-        here = squares[nuisance.site == site]
-        n = np.count_nonzero(~np.isnan(here), axis=0)
+    for site, n in enumerate(moments.count[:-1]):
         used = varies & (n >= combat.FEWEST_SUBJECTS)
         if used.sum() > 1:
             n, unit = n[used], pooled[used]
-            variance = np.nansum(here[:, used], axis=0) / (n - 1) / unit**2
+            variance = moments.squares[site, used] / (n - 1) / unit**2
             location, scale = combat.shrink(n, shift[site, used] / unit, variance)
             shift[site, used] = location * unit
             stretch[site, used] = np.where(scale > _CONSTANT, scale, 1) ** -0.5
@@ -109,41 +109,54 @@ class Preprocessor:
             known = known if target is None else np.hstack([known, target])
             curves = Curves.fit(X[reference], nuisance.design[rows], known[rows])
         nuisance = replace(nuisance, design=curves.expand(nuisance.design))
-        mean, design_mean = _observed_mean(X), _observed_mean(nuisance.design)
-        slopes = _slopes(X[reference], nuisance[rows])
-        residuals = X - mean
-        if slopes.size:
-            residuals -= _centred(nuisance.design, design_mean) @ slopes
-        shift = _site_means(residuals, nuisance)
-        stretch = np.ones_like(shift)
+        mean, design_mean = observed_mean(X), observed_mean(nuisance.design)
+        slopes = _slopes(X[reference], mean, nuisance[rows])
+        design = _centred(nuisance.design, design_mean)
+        moments = SiteMoments.of(partial(_residuals, X, mean, design, slopes), nuisance, mean.size)
+        shift, stretch = moments.mean.copy(), np.ones_like(moments.mean)
+        shift[UNSEEN] = 0
         if harmonise:
-            _harmonise(residuals, nuisance, shift, stretch)
+            _harmonise(moments, shift, stretch)
         fitted = cls(mean, slopes, shift, stretch, np.ones_like(mean), mean, design_mean, curves)
         if scaling == "none":
             return fitted
-        values = fitted._site_corrected(residuals, nuisance)
-        spread = values.std(axis=0) if scaling == "standard" else np.ptp(values, axis=0)
-        spread[spread <= _CONSTANT * np.fmax.reduce(np.abs(X), axis=0, initial=0)] = np.inf
-        low = np.zeros_like(mean) if scaling == "standard" else values.min(axis=0)
+        low, spread = np.zeros_like(mean), moments.spread(shift, stretch, len(X))
+        if scaling == "range":
+            low, spread = fitted._range(X, nuisance, design)
+        size = np.abs(mean) + np.abs(shift).max(axis=0) + np.abs(design).max(axis=0) @ abs(slopes)
+        spread[spread <= _CONSTANT * size] = np.inf
         return replace(fitted, gain=1 / spread, offset=-low / spread)
 
-    def _site_corrected(self, residuals: Array, nuisance: Nuisance) -> Array:
-        for site in np.unique(nuisance.site[nuisance.site != UNSEEN]):
-            rows = nuisance.site == site
-            residuals[rows] = (residuals[rows] - self.shift[site]) * self.stretch[site]
-        residuals[np.isnan(residuals)] = 0
-        return residuals
+    def _corrected(
+        self, X: Array, nuisance: Nuisance, design: Array
+    ) -> Iterator[tuple[Array, slice, Array]]:
+        """Rows, features and their unscaled values, block by block. ``design`` is centred."""
+        for site, rows, part in site_blocks(nuisance, X.shape[1]):
+            values = _residuals(X, self.mean, design, self.slopes, rows, part)
+            values -= self.shift[site, part]
+            values *= self.stretch[site, part]
+            values[np.isnan(values)] = 0
+            yield rows, part, values
+
+    def _range(self, X: Array, nuisance: Nuisance, design: Array) -> tuple[Array, Array]:
+        """Each feature's least value, and how far the largest lies above it."""
+        low, high = np.full(X.shape[1], np.inf), np.full(X.shape[1], -np.inf)
+        for _, part, values in self._corrected(X, nuisance, design):
+            low[part] = np.minimum(low[part], values.min(axis=0))
+            high[part] = np.maximum(high[part], values.max(axis=0))
+        return low, high - low
 
     def transform(self, X: Array, nuisance: Nuisance | None = None) -> Array:
         """(subjects, features) in float32, with no missing values."""
         nuisance = Nuisance.none(len(X)) if nuisance is None else nuisance
-        values = X - self.mean
+        design, scaled = nuisance.design, np.empty(X.shape, np.float32)
         if self.slopes.size:
-            values -= _centred(self.curves.expand(nuisance.design), self.design_mean) @ self.slopes
-        values = self._site_corrected(values, nuisance)
-        values *= self.gain
-        values += self.offset
-        return values.astype(np.float32, order="C")
+            design = _centred(self.curves.expand(design), self.design_mean)
+        for rows, part, values in self._corrected(X, nuisance, design):
+            values *= self.gain[part]
+            values += self.offset[part]
+            scaled[rows, part] = values
+        return scaled
 
     def keep(self, features: Array, gains: Array) -> Self:
         """For these features alone, each multiplied by its gain."""

@@ -9,6 +9,7 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.data.cohort import Cohort
+from elmscreen.evaluation.samples import Sample
 from elmscreen.evaluation.study import Split, Study
 from elmscreen.learners.blend.fitting import fit_blend
 from elmscreen.prediction.predictors import BlendedElms
@@ -42,20 +43,28 @@ class Blender:
         return geometry, [X, self._mapped[key]]
 
     def fit(
-        self, study: Study, X: Array, split: Split, s: int, heartbeat: Callable[[], None]
+        self,
+        study: Study,
+        X: Array,
+        split: Split,
+        s: int,
+        heartbeat: Callable[[], None],
+        standardised: Sample | None = None,
     ) -> BlendFit:
-        """``X`` is everyone's features as the split sees them. ``study`` may be permuted."""
+        """``X`` is everyone's features as the split sees them. ``study`` may be permuted.
+
+        A caller that has the split's ``standardised`` sample spares making it again.
+        """
         geometry, forms = self._forms(X, split)
-        subjects, nuisance = study.training(split), study.nuisance[split.train]
-        preprocessors = [study.preprocessor(form, split.train, "standard") for form in forms]
-        views = [
-            preprocessor.transform(form[split.train], nuisance)
-            for preprocessor, form in zip(preprocessors, forms, strict=True)
-        ]
+        samples = [standardised or Sample.of(study, X, split, s, "standard")]
+        samples += [Sample.of(study, form, split, s, "standard") for form in forms[1:]]
+        subjects, preprocessors = samples[0].subjects, [sample.preprocessor for sample in samples]
         removed = study.removed_design(preprocessors[0], split)
-        blend = fit_blend(views, subjects, stream(study.seed, Purpose.BLEND, s), removed, heartbeat)
+        rng = stream(study.seed, Purpose.BLEND, s)
+        views = [sample.train for sample in samples]
+        blend = fit_blend(views, subjects, rng, removed, heartbeat)
         counts = np.bincount(subjects.y[subjects.first_rows], minlength=subjects.n_classes)
         predictor = BlendedElms(geometry, preprocessors, blend, counts / counts.sum())
-        tested = predictor.views([form[split.test] for form in forms], study.nuisance[split.test])
+        tested = [sample.test for sample in samples]
         scores = blend.scores(tested) if split.test.size else np.empty((0, 1))
         return BlendFit(predictor, scores + study.test_offsets(split), views, tested)

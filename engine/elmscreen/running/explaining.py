@@ -25,10 +25,9 @@ def explain_screened(
 ) -> dict[str, Array]:
     study, split = units.study, units.samples.splits[sample.number]
     kept, train = np.flatnonzero(selection.selected), selection.inputs(sample.train)
-    preprocessor = study.preprocessor(X, split.train, units.settings.scaling)
     predictor = ScreenedElm(
         kept,
-        preprocessor.keep(kept, selection.gains_of(kept)),
+        sample.preprocessor.keep(kept, selection.gains_of(kept)),
         units.final_elm.fit(train, sample.subjects, sample.number),
     )
     views, profile = [selection.inputs(sample.test)], Profile.of([train], sample.subjects)

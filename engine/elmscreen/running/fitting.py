@@ -44,13 +44,11 @@ class FinalModel(Payload):
     """The covariates that needed curved terms."""
 
 
-def _reference_scores(study: Study, X: Array, split: Split, s: int) -> dict[str, Array]:
+def _reference_scores(study: Study, standardised: Sample, split: Split) -> dict[str, Array]:
     """What a reader would have tried on all features."""
-    preprocessor = study.preprocessor(X, split.train, "standard")
-    train = preprocessor.transform(X[split.train], study.nuisance[split.train])
-    test = preprocessor.transform(X[split.test], study.nuisance[split.test])
-    subjects, rng = study.training(split), stream(study.seed, Purpose.BASELINES, s)
-    removed = study.removed_design(preprocessor, split)
+    train, test, subjects = standardised.train, standardised.test, standardised.subjects
+    rng = stream(study.seed, Purpose.BASELINES, standardised.number)
+    removed = study.removed_design(standardised.preprocessor, split)
     scores = {
         "ridge_all_features": reference_models.tuned_ridge(train, test, subjects, rng, removed),
         "svm_all_features": reference_models.linear_svm(train, test, subjects, rng),
@@ -69,18 +67,20 @@ def fit_fold(
 ) -> FoldScores:
     study, elm, split = units.study, units.final_elm, units.samples.splits[s]
     X, selection = units.samples.features(results, s), units.selection(results, s)
-    sample = Sample.of(study, X, split, s, units.settings.scaling)
+    sample = standardised = units.samples.get(results, s)
+    if units.settings.scaling != "standard":
+        standardised = Sample.of(study, X, split, s, "standard")
     train, test = selection.inputs(sample.train), selection.inputs(sample.test)
     screened = elm.scores(sample, selection)
     others = {
         "elm_all_features": elm.scores(sample, selection, np.ones(X.shape[1], bool)),
-        **_reference_scores(study, X, split, s),
+        **_reference_scores(study, standardised, split),
         **confounds.confound_baselines(study, split),
         **confounds.with_confounds(study, split, train, test, elm.settings, elm.rng(s)),
     }
     if units.settings.model == "screened":
         return FoldScores(screened, None, others, explain_screened(units, X, sample, selection))
-    fit = blender.fit(study, X, split, s, partial(on_progress, 0.5))
+    fit = blender.fit(study, X, split, s, partial(on_progress, 0.5), standardised)
     probabilities = fit.predictor.probabilities(fit.scores)
     others = {"elm_screened": screened} | others
     return FoldScores(fit.scores, probabilities, others, explain_blend(study, X, split, fit))
@@ -92,12 +92,13 @@ def fit_final_model(
     study, selection = units.study, units.selection(results, 0)
     X, whitening = units.samples.features(results, 0), units.samples.whitening(results, 0)
     whitening = np.empty((0, 0)) if whitening is None else whitening
-    preprocessor = study.preprocessor(X, study.everyone.train, units.settings.scaling)
-    prepared, kept = preprocessor.transform(X, study.nuisance), np.flatnonzero(selection.selected)
-    network = units.final_elm.fit(selection.inputs(prepared), study.training(study.everyone), 0)
+    sample = Sample.of(study, X, study.everyone, 0, units.settings.scaling)
+    preprocessor, kept = sample.preprocessor, np.flatnonzero(selection.selected)
+    network = units.final_elm.fit(selection.inputs(sample.train), sample.subjects, 0)
     predictor: Predictor
     if units.settings.model == "blend":
-        fit = blender.fit(study, X, study.everyone, 0, partial(on_progress, 0.5))
+        standardised = sample if units.settings.scaling == "standard" else None
+        fit = blender.fit(study, X, study.everyone, 0, partial(on_progress, 0.5), standardised)
         predictor, views = fit.predictor, fit.train_views
         inputs, shares = np.arange(X.shape[1]), fit.predictor.blend.shares
     else:
@@ -105,11 +106,11 @@ def fit_final_model(
         inputs, shares = np.union1d(np.arange(n_edges), kept), None
         scaled = preprocessor.keep(kept, selection.gains_of(kept))
         predictor = ScreenedElm(np.searchsorted(inputs, kept), scaled, network)
-        views = [selection.inputs(prepared)]
+        views = [selection.inputs(sample.train)]
     model = Model.of(study, inputs, whitening, predictor, views)
     return FinalModel(
         np.frombuffer(pack(model.to_arrays()), np.uint8),
-        effect_sizes(prepared, study),
+        effect_sizes(sample.train, study),
         shares,
         network.ridge_chosen_by,
         [study.columns[column].covariate for column in np.unique(preprocessor.curves.terms[:, 0])],

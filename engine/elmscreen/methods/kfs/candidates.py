@@ -59,18 +59,23 @@ def _solve_subsets(system: Array, rows: Array, target: Array) -> Array:
     return np.concatenate(solved)
 
 
+def solve_marked(system: Array, marked: Array, target: Array) -> Array:
+    """(sets, subjects, outputs): ``system`` solved on whom each row marks, and 0 for the rest."""
+    solved, sizes = np.zeros((*marked.shape, target.shape[1])), marked.sum(axis=1)
+    for size in np.unique(sizes):
+        sets = np.flatnonzero(sizes == size)
+        rows = np.ascontiguousarray(np.nonzero(marked[sets])[1].reshape(-1, size))
+        solved[sets[:, None], rows] = _solve_subsets(system, rows, target)
+    return solved
+
+
 def fit_halves(gram: Array, subjects: Subjects, train: Array, n_nodes: int) -> tuple[Array, Array]:
     """For each split: dual weights (subjects, outputs), 0 outside its half; and who is correct."""
-    target, sizes = subjects.target, train.sum(axis=1)
     # The second term keeps the systems regular where direct links carry huge raw values.
     system = gram + beside(
         max(JITTER * n_nodes, 1e-11 * float(gram.max())) * np.eye(len(gram)), gram
     )
-    duals = np.zeros((*train.shape, target.shape[1]))
-    for size in np.unique(sizes):
-        splits = np.flatnonzero(sizes == size)
-        rows = np.ascontiguousarray(np.nonzero(train[splits])[1].reshape(-1, size))
-        duals[splits[:, None], rows] = _solve_subsets(system, rows, target)
+    duals = solve_marked(system, train, subjects.target)
     outputs = product(duals.mT.reshape(-1, len(gram)), gram).reshape(len(train), -1, len(gram)).mT
     return duals, subjects.correctness(outputs)
 

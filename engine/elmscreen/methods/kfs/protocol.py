@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg import lapack
 
 from elmscreen.arrays import Array
 from elmscreen.compute.devices import fetch
@@ -10,7 +11,7 @@ from elmscreen.data.subjects import Subjects
 from elmscreen.learners.elm.network import draw_layer, linked
 from elmscreen.learners.elm.readout import JITTER, fit_readout
 from elmscreen.learners.elm.settings import ElmSettings
-from elmscreen.methods.kfs.candidates import accuracy
+from elmscreen.methods.kfs.candidates import accuracy, solve_marked
 
 N_REPEATS = N_FOLDS = 10
 MOST_PEOPLE = 1000
@@ -22,23 +23,22 @@ class LeaveOut:
     """A ridge ELM refitted without any set of subjects, all from one matrix inverse."""
 
     def __init__(self, hidden: Array, target: Array, penalty: Array) -> None:
+        gram = fetch(hidden @ hidden.T)
+        # The floor keeps the system regular where direct links carry huge raw values.
+        penalty = np.maximum(penalty, 1e-11 * gram.max())
         self._target, self._penalty = target, penalty[:, None]
-        self._inverse = np.linalg.inv(fetch(hidden @ hidden.T) + np.diag(penalty))
+        lower = np.tril(lapack.dpotri(np.linalg.cholesky(gram + np.diag(penalty)), lower=1)[0])
+        self._inverse = np.ascontiguousarray(lower + np.tril(lower, -1).T)
         self._dual = self._inverse @ target
 
-    def _residuals(self, rows: Array) -> Array:
-        return np.linalg.solve(self._inverse[np.ix_(rows, rows)], self._dual[rows])
+    def residuals(self, left_out: Array) -> Array:
+        """(sets, subjects, outputs) of those whom each row of ``left_out`` marks; else 0."""
+        return solve_marked(self._inverse, left_out, self._dual)
 
-    def outputs_left_out(self, rows: Array) -> Array:
-        outputs: Array = self._target[rows] - self._residuals(rows)
-        return outputs
-
-    def outputs_without(self, rows: Array) -> Array:
-        """Everyone's outputs from the ELM that was trained without ``rows``."""
-        residuals = self._residuals(rows)
-        dual = self._dual - self._inverse[rows].T @ residuals
-        outputs: Array = self._target - self._penalty * dual
-        outputs[rows] = self._target[rows] - residuals
+    def outputs(self, residuals: Array) -> Array:
+        """Everyone's outputs from the ELMs that gave these `residuals`."""
+        duals = self._dual - np.tensordot(residuals, self._inverse, (1, 0)).mT
+        outputs: Array = self._target - self._penalty * duals - residuals
         return outputs
 
 
@@ -61,23 +61,25 @@ def paper_protocol(
     elm = LeaveOut(hidden, subjects.target, penalty)
     sample_weight = subjects.share
 
+    pairs = np.array(list(combinations(range(n_folds), 2)))
+    folds, (first, second) = np.arange(n_folds), pairs.T
+    pair_of = np.zeros((n_folds, n_folds), int)
+    pair_of[first, second] = pair_of[second, first] = np.arange(len(pairs))
+
     training, validation = [], []
     tested = np.empty((N_REPEATS, len(subjects)))
     for fold_of, correct_in_test in zip(repeats, tested, strict=True):
-        validated = np.full((n_folds, n_folds), -np.inf)
-        for a, b in combinations(range(n_folds), 2):
-            rows = np.flatnonzero((fold_of == a) | (fold_of == b))
-            correct = subjects.correctness(elm.outputs_left_out(rows) + subjects.offset, rows)
-            validated[a, b] = accuracy(correct, sample_weight[rows] * (fold_of[rows] == b))
-            validated[b, a] = accuracy(correct, sample_weight[rows] * (fold_of[rows] == a))
-        for fold in range(n_folds):
-            test = fold_of == fold
-            left_out = test | (fold_of == validated[fold].argmax())
-            outputs = elm.outputs_without(np.flatnonzero(left_out))
-            correct = subjects.correctness(outputs + subjects.offset)
-            training.append(accuracy(correct, sample_weight * ~left_out))
-            validation.append(validated[fold].max())
-            correct_in_test[test] = correct[test]
+        in_fold = fold_of == folds[:, None]
+        left_out = in_fold[first] | in_fold[second]
+        residuals = elm.residuals(left_out)
+        correct = subjects.correctness(subjects.target - residuals + subjects.offset)
+        validated = accuracy(correct[pair_of], sample_weight * in_fold)
+        validated[folds, folds] = -np.inf
+        chosen = pair_of[folds, validated.argmax(axis=1)]
+        correct = subjects.correctness(elm.outputs(residuals[chosen]) + subjects.offset)
+        training.append(accuracy(correct, sample_weight * ~left_out[chosen]))
+        validation.append(validated.max(axis=1))
+        correct_in_test[:] = correct[fold_of, np.arange(len(subjects))]
     tests = accuracy(tested, sample_weight)
     return np.array(
         [np.mean(training), np.mean(validation), tests.mean(), tests.std(ddof=1), tested.mean()]

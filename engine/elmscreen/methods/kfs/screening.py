@@ -144,9 +144,6 @@ def rounds_wanted(union_accuracies: Sequence[float], settings: KfsSettings) -> i
 def select(masks: Array, focus: Focus, settings: KfsSettings, seed: int) -> Selection:
     """Ties go by gain, then by the seed: column order would favour one part of the brain.
 
-    Noise too gets features that every round keeps, so weights alone make a weak test. The evidence
-    is the root of a feature's gain plus the share of the rounds that kept it.
-
     An easy cohort needs few inputs in any one round. The top is then widened to as many features
     as stand out, after Bonferroni's correction, and survived at least once.
     """
@@ -158,11 +155,4 @@ def select(masks: Array, focus: Focus, settings: KfsSettings, seed: int) -> Sele
         stands_out = gains > NormalDist().inv_cdf(0.05 / weights.size) ** 2
         wanted = max(round(2 * weights.sum() / len(masks)), np.count_nonzero(weights[stands_out]))
         n_selected = min(n_selected, int(wanted), weights.size // 2)
-    return Selection(
-        masks,
-        ranks,
-        ranks <= max(n_selected, 1),
-        gains,
-        np.sqrt(gains) + weights / len(masks),
-        focus.record,
-    )
+    return Selection(masks, ranks, ranks <= max(n_selected, 1), gains, gains, focus.record)
