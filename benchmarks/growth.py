@@ -55,7 +55,7 @@ def main() -> None:
         screens = (
             KFSELM(preset=preset, n_rounds=n_rounds, n_jobs=n, random_state=0) for n in (1, 2)
         )
-        (one, screen), (two, _) = (timed(partial(own.fit, X, y)) for own in screens)
+        (one, screen), (two, _) = (timed(partial(each.fit, X, y)) for each in screens)
         row(
             f"{preset}, {n_rounds} rounds",
             one,

@@ -25,7 +25,7 @@ def command(*words: object) -> None:
 def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[tuple[str, list]]:
     """Each step as (browser, REST, command, Python); None where an interface does not have it."""
     data, labels = write_cohort(folder, *planted_edges(200, n_regions, seed=31)[:2], n_regions)
-    found, files = {}, (data, "--labels", labels)
+    made, files = {}, (data, "--labels", labels)
 
     def browser_read() -> None:
         page.get_by_label("Choose a folder").set_input_files(data)
@@ -38,9 +38,9 @@ def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[
         "read",
         [
             browser_read,
-            lambda: found.update(cohort=ended(api, upload(api, data, labels), 0.02)["id"]),
+            lambda: made.update(cohort=ended(api, upload(api, data, labels), 0.02)["id"]),
             lambda: command("inspect", *files),
-            lambda: found.update(data=read_cohort(data, labels=labels)),
+            lambda: made.update(data=read_cohort(data, labels=labels)),
         ],
     )
 
@@ -50,21 +50,21 @@ def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[
         press(page, "Start run")
         page.get_by_text("Did screening help?").wait_for(timeout=600_000)
 
-    spec = specify_run(found["data"].describe(), overrides={"n_rounds": n_rounds})
+    spec = specify_run(made["data"].describe(), overrides={"n_rounds": n_rounds})
     yield (
         f"run, {n_rounds} rounds",
         [
             browser_run,
-            lambda: found.update(
-                run=ended(api, start(api, found["cohort"], n_rounds=n_rounds))["id"]
+            lambda: made.update(
+                run=ended(api, start(api, made["cohort"], n_rounds=n_rounds))["id"]
             ),
             lambda: command(
                 "run", *files, "--set", f"n_rounds={n_rounds}", "--out", folder / "out"
             ),
-            lambda: found.update(result=execute(spec.plan(found["data"]), 2)),
+            lambda: made.update(result=execute(spec.plan(made["data"]), 2)),
         ],
     )
-    url, result = f"/runs/{found['run']}", found["result"]
+    url, result = f"/runs/{made['run']}", made["result"]
 
     def threshold() -> None:
         page.get_by_label("Weight at least").fill("1")
@@ -84,7 +84,7 @@ def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[
             name,
             [None, lambda n=name: api.get(f"{url}/{n}"), None, lambda n=name: export(result, n)],
         )
-    ids = {"run_id": found["run"], "cohort_id": found["cohort"]}
+    ids = {"run_id": made["run"], "cohort_id": made["cohort"]}
     page.goto(url)
     yield (
         "predict",
@@ -92,7 +92,7 @@ def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[
             lambda: (press(page, "Predict"), wait_for_heading(page, "Predicted 200")),
             lambda: ended(api, "/runs/" + api.post("/runs/predict", json=ids).json()["id"], 0.02),
             lambda: command("predict", folder / "out", *files, "--out", folder / "new.csv"),
-            lambda: predict(load_model(folder / "out"), found["data"]),
+            lambda: predict(load_model(folder / "out"), made["data"]),
         ],
     )
 
@@ -116,7 +116,7 @@ def main() -> None:
                     row(
                         f"200 x {n_regions} regions",
                         step,
-                        *(timed(own, repeats)[0] if own else "" for own in works),
+                        *(timed(work, repeats)[0] if work else "" for work in works),
                     )
         finally:
             serving.__exit__(None, None, None)

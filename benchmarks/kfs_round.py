@@ -53,7 +53,7 @@ def main() -> None:
                 took, [done] = timed(partial(run_rounds, X, [(NO_GAINS, rng)], subjects, settings))
                 widths = {n for _, n in done.trials}
                 trial = {
-                    n: np.array([plain_trial_seconds(X, y, n, own) for own in KINDS])
+                    n: np.array([plain_trial_seconds(X, y, n, kind) for kind in KINDS])
                     for n in widths
                 }
                 seconds += took / 3
@@ -64,7 +64,7 @@ def main() -> None:
                 data,
                 n_trials,
                 seconds,
-                *(own for kind in plain for own in (kind, kind / seconds)),
+                *(cell for kind in plain for cell in (kind, kind / seconds)),
             )
 
 

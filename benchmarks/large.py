@@ -27,7 +27,7 @@ def measure(n: int, n_features: int, n_regions: int) -> None:
 
         def watch() -> None:
             while not stop.wait(0.2):
-                peak[0] = max(peak[0], *(own.memory_info().rss for own in workers))
+                peak[0] = max(peak[0], *(worker.memory_info().rss for worker in workers))
 
         reading, cohort = timed(lambda: ended(api, upload(api, *files)))
         expected = api.post("/runs/estimate", json={"cohort_id": cohort["id"]}).json()

@@ -81,7 +81,12 @@ def cortex(wheel: Path) -> dict[str, list[list[list[float]]]]:
             near = KDTree(flat).query_ball_point(np.column_stack([x.ravel(), y.ravel()]), 2.2)
             # Of the vertices over a pixel, the one nearest to the viewer shows.
             image = np.array(
-                [of_vertex[own[np.argmax(towards * points[own, 0])]] if own else -1 for own in near]
+                [
+                    of_vertex[vertices[np.argmax(towards * points[vertices, 0])]]
+                    if vertices
+                    else -1
+                    for vertices in near
+                ]
             )
             keys = np.unique(image)
             smooth = np.array(

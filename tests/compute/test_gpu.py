@@ -61,7 +61,7 @@ def test_a_run_agrees_with_the_cpus(gpu, settings, monkeypatch):
     monkeypatch.setattr(gpu_layer, "_PANEL_WEIGHTS", 1000)
     cohort = table_cohort(*shifted((16, 14), n_features=36, effect=2.5))
     ours, theirs = (
-        run(cohort, device=own, n_folds=2, **SMALL | settings) for own in ("auto", "cpu")
+        run(cohort, device=device, n_folds=2, **SMALL | settings) for device in ("auto", "cpu")
     )
     assert (ours.summary["settings"]["device"], theirs.summary["settings"]["device"]) == (
         gpu,

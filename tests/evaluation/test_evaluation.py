@@ -44,9 +44,9 @@ def test_figures_equal_scikit_learn(sizes):
     scores = X[:, : 2 * len(sizes) : 2].round(1)
     if len(sizes) == 2:
         scores[:, 0] = -scores[:, 1]
-    own = study.subjects, study.fold_of
-    ours = held_out_figures(scores[None], *own, study.classes, study.positive)
-    decided, curve = scores.argmax(axis=1), roc_curve(scores[None], *own, study.positive)
+    design = study.subjects, study.fold_of
+    ours = held_out_figures(scores[None], *design, study.classes, study.positive)
+    decided, curve = scores.argmax(axis=1), roc_curve(scores[None], *design, study.positive)
     assert np.trapezoid(curve, dx=0.01) == pytest.approx(ours["auc"], abs=0.01)
     assert ours["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(y, decided))
     aucs = [

@@ -31,9 +31,11 @@ def test_labels_move_with_whole_people_within_sites_or_else_within_a_person(seed
     before, after = (
         sorted(
             (s, label)
-            for _, s, label in set(zip(person[~varies], site[~varies], own[~varies], strict=True))
+            for _, s, label in set(
+                zip(person[~varies], site[~varies], labels[~varies], strict=True)
+            )
         )
-        for own in (y, new)
+        for labels in (y, new)
     )
     assert before == after
 
@@ -56,8 +58,12 @@ def test_on_noise_the_figure_is_at_chance_and_the_p_values_are_uniform():
         for seed in range(40)
     ]
     held_out = [summary["held_out"] for summary in summaries]
-    assert np.mean([own["balanced_accuracy"] for own in held_out]) == pytest.approx(0.5, abs=0.04)
-    assert stats.kstest([own["p_value"] - 0.025 for own in held_out], "uniform").pvalue > 0.02
+    assert np.mean([figures["balanced_accuracy"] for figures in held_out]) == pytest.approx(
+        0.5, abs=0.04
+    )
+    assert (
+        stats.kstest([figures["p_value"] - 0.025 for figures in held_out], "uniform").pvalue > 0.02
+    )
     assert sum(summary["n_significant"] > 0 for summary in summaries) <= 5
     assert np.mean([summary["paper_protocol"]["accuracy"] for summary in summaries]) > 0.68
 

@@ -152,7 +152,7 @@ def test_threads_share_the_work_and_change_no_score(shape):
 
 def test_fits_that_overlap_keep_blas_to_one_thread_and_then_give_it_back():
     def counts():
-        return {own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas"}
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     first, second = one_blas_thread(), one_blas_thread()
     with threadpool_limits(2):

@@ -39,7 +39,7 @@ def candidate(preset, sizes, effect, seed, n_features=60, device="cpu", scales="
 
 
 def pruned(X, y, sample_weight, best, order, block_size, device):
-    there = (place(own, device) for own in (X, fetch(best.z).copy()))
+    there = (place(array, device) for array in (X, fetch(best.z).copy()))
     [left] = prune(
         [Task(next(there), y, sample_weight, best.network, next(there), order, block_size)]
     )

@@ -133,7 +133,8 @@ def test_permuting_on_fixed_features_equals_refitting(monkeypatch):
     )
     shuffled = map(subjects.relabelled, subjects.permutations(np.random.default_rng(1), 5))
     expected = [
-        own.correctness(refitted(elm.hidden(features), own, elm.penalty)).mean() for own in shuffled
+        each.correctness(refitted(elm.hidden(features), each, elm.penalty)).mean()
+        for each in shuffled
     ]
     ours = protocol.permuted_accuracies(elm, features, np.random.default_rng(1))
     np.testing.assert_allclose(ours, expected)

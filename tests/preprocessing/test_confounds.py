@@ -81,7 +81,7 @@ def test_a_confound_is_named_even_if_nobody_asks_and_adds_nothing_once_removed()
     noticed = {"demographics": {"head_size": head.tolist()}, "trait_columns": {"head_size": "eTIV"}}
     cohort = table_cohort(X, y, **noticed)
     left, removed = (
-        run(own).summary for own in (cohort, replace(cohort, covariates={"eTIV": head.tolist()}))
+        run(each).summary for each in (cohort, replace(cohort, covariates={"eTIV": head.tolist()}))
     )
     words = " ".join(left["verdict"]["details"])
     assert "eTIV (head size) alone predicts the groups" in words
@@ -90,7 +90,7 @@ def test_a_confound_is_named_even_if_nobody_asks_and_adds_nothing_once_removed()
     assert left["verdict"]["beyond_confounds"] is False
     assert left["held_out"]["balanced_accuracy"] > 0.72
     assert removed["held_out"]["balanced_accuracy"] < 0.6
-    assert [(own["name"], own["removed"]) for own in removed["confounds"]] == [("eTIV", True)]
+    assert [(each["name"], each["removed"]) for each in removed["confounds"]] == [("eTIV", True)]
 
 
 def site_cohort(seed, spread):
@@ -108,7 +108,7 @@ def site_cohort(seed, spread):
 def test_site_does_not_pass_as_disease(method, correction, spread):
     model = {"method": method, "model": "screened"} if method else {}
     cohorts = [site_cohort(seed, spread) for seed in range(4)]
-    figures = [headline(own, **model, site_correction=correction) for own in cohorts]
+    figures = [headline(each, **model, site_correction=correction) for each in cohorts]
     assert np.mean(figures) == pytest.approx(0.5, abs=0.06)
     assert headline(cohorts[0], **model, site_correction="none") > 0.7
 

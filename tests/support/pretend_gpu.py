@@ -25,7 +25,9 @@ def _inside(value):
 
 
 def _called(function, arguments, options):
-    result = function(*_inside(arguments), **{name: _inside(own) for name, own in options.items()})
+    result = function(
+        *_inside(arguments), **{name: _inside(value) for name, value in options.items()}
+    )
     return DeviceArray(np.asarray(result))
 
 
@@ -82,9 +84,12 @@ def pretend_cupy(folder):
 
     def raw_kernel(source, name):
         def launch(blocks, threads, arguments):
-            held = [np.array(own) if isinstance(own, np.generic) else own.held for own in arguments]
-            pointers = (ctypes.c_void_p * len(held))(*(own.ctypes.data for own in held))
-            assert all(own.flags.c_contiguous for own in held)
+            held = [
+                np.array(value) if isinstance(value, np.generic) else value.held
+                for value in arguments
+            ]
+            pointers = (ctypes.c_void_p * len(held))(*(value.ctypes.data for value in held))
+            assert all(value.flags.c_contiguous for value in held)
             assert compiled.launch(getattr(compiled, name), *blocks, *threads, pointers)
 
         return launch

@@ -16,9 +16,9 @@ def correct(X, y, W, b, beta, inputs, nodes, direct=None):
         outputs += X[:, inputs] @ direct[inputs]
     if outputs.shape[1] == 1:
         outputs = np.hstack([-outputs, outputs])
-    own = outputs[np.arange(len(y)), y]
+    of_label = outputs[np.arange(len(y)), y]
     outputs[np.arange(len(y)), y] = -np.inf
-    return own > outputs.max(axis=1)
+    return of_label > outputs.max(axis=1)
 
 
 def prune(X, y, sample_weight, W, b, beta, order, direct=None):

@@ -45,14 +45,14 @@ def solve(lower: Array, values: Array) -> None:
 def solve_subsets(system: Array, rows: Array, target: Array) -> Array:
     """(subsets, rows, outputs): the solution of ``system`` on each subset of its ``rows``."""
     n_subsets, size = rows.shape
-    solved, own = np.empty((n_subsets, size, target.shape[1])), np.zeros((size, size))
+    solved, subsystem = np.empty((n_subsets, size, target.shape[1])), np.zeros((size, size))
     for subset in range(n_subsets):
         chosen = rows[subset]
         for i in range(size):
             whole = system[chosen[i]]
             for j in range(size):
-                own[i, j] = whole[np.uint64(chosen[j])]
-        lower = np.ascontiguousarray(np.linalg.cholesky(own))
+                subsystem[i, j] = whole[np.uint64(chosen[j])]
+        lower = np.ascontiguousarray(np.linalg.cholesky(subsystem))
         for k in range(target.shape[1]):
             values = target[:, k][chosen]
             solve(lower, values)

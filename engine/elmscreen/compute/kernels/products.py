@@ -38,14 +38,14 @@ def round_inputs(x: Array) -> tuple[Array, Array]:
     whole = np.zeros((len(x), x.shape[1] + x.shape[1] % 2), np.int16)
     units = np.empty(len(x), f32)
     for i in range(len(x)):
-        values, own = x[i], whole[i]
+        values, rounded = x[i], whole[i]
         largest = np.int32(0)  # Positive floats sort as their bits, whose maximum vectorises.
         for j in range(values.size):
             largest = max(largest, np.int32(f32(abs(values[j])).view(np.int32)))
         units[i] = math.ldexp(1.0, max(int(largest >> 23) - 126 - 15, -100))
         factor = f32(1) / units[i]
         for j in range(values.size):
-            own[j] = min(max(np.rint(f32(values[j]) * factor), f32(-_LARGEST)), f32(_LARGEST))
+            rounded[j] = min(max(np.rint(f32(values[j]) * factor), f32(-_LARGEST)), f32(_LARGEST))
     return whole, units
 
 
@@ -102,7 +102,7 @@ def project(
     # Rows of z can be a power of two apart, and would then evict each other from the cache.
     sums = aligned(len(z) * (PANEL + 16)).reshape(len(z), -1)
     for start in range(part * PANEL, node_keys.size, n_parts * PANEL):
-        keys, own_bias = node_keys[start : start + PANEL], bias[start : start + PANEL]
+        keys, panel_bias = node_keys[start : start + PANEL], bias[start : start + PANEL]
         sums[:] = 0
         for first in range(0, input_keys.size, _DEPTH):
             inputs = input_keys[first : first + _DEPTH]
@@ -112,9 +112,9 @@ def project(
                     x = strips[s, first // 2 :]
                     add_tile(x, panel[t], depth, scales[s], sums, s * ROWS, t * COLUMNS)
         for i in range(len(z)):
-            values, own = z[i, start : start + keys.size], sums[i]
+            values, row_sums = z[i, start : start + keys.size], sums[i]
             for h in range(keys.size):
-                value = own_bias[h] + own[h]
+                value = panel_bias[h] + row_sums[h]
                 values[h] = sigmoid(value) if activated else value
 
 

@@ -26,7 +26,7 @@ _KINDS: dict[str, tuple[int, int, str | None]] = {
 }
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _LANES, _VECTORS, _INSTRUCTION = next(
-    (_KINDS[own] for own in _KINDS if own in _FEATURES), (4, 2, None)
+    (_KINDS[name] for name in _KINDS if name in _FEATURES), (4, 2, None)
 )
 
 ROWS, COLUMNS = 6, _LANES * _VECTORS
@@ -48,10 +48,12 @@ def _spread(builder: Any, value: Any) -> Any:
 
 def _multiply(builder: Any, *pairs: Any) -> Any:
     """Each pair's dot product; with no instruction for that, its two terms."""
-    shorts = [builder.bitcast(own, ir.VectorType(_SHORT, 2 * _LANES)) for own in pairs]
+    shorts = [builder.bitcast(pair, ir.VectorType(_SHORT, 2 * _LANES)) for pair in pairs]
     if _INSTRUCTION is None:
-        return builder.mul(*(builder.sext(own, ir.VectorType(_INT, 2 * _LANES)) for own in shorts))
-    shape = ir.FunctionType(pairs[0].type, [own.type for own in shorts])
+        return builder.mul(
+            *(builder.sext(short, ir.VectorType(_INT, 2 * _LANES)) for short in shorts)
+        )
+    shape = ir.FunctionType(pairs[0].type, [short.type for short in shorts])
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, _INSTRUCTION), shorts)
 
 
@@ -108,8 +110,8 @@ def add_tile(
             number = builder.select(builder.icmp_signed("<", number, last), number, last)
             line = builder.gep(out, [builder.mul(number, width)])
             for c in columns:
-                home, own = vector_at(line, c), _as_floats(builder, builder.load(sums[r, c]))
-                term = builder.fmul(unit, own, flags=["contract"])
+                home, whole = vector_at(line, c), _as_floats(builder, builder.load(sums[r, c]))
+                term = builder.fmul(unit, whole, flags=["contract"])
                 totals.append(
                     (builder.fadd(builder.load(home, align=4), term, flags=["contract"]), home)
                 )

@@ -116,13 +116,13 @@ def _compute(
     for start in range(0, net.z.shape[1], _CHUNK):
         z = net.z[i, start : start + _CHUNK]
         for p in range(inputs.size - 1):
-            factor, own = f32(net.step * unit * x[inputs[p]]), levels[p, start:]
+            factor, weights = f32(net.step * unit * x[inputs[p]]), levels[p, start:]
             for h in range(z.size):
-                z[h] -= factor * f32(own[h])
-        factor, own = f32(net.step * unit * x[last]), levels[inputs.size - 1, start:]
+                z[h] -= factor * f32(weights[h])
+        factor, weights = f32(net.step * unit * x[last]), levels[inputs.size - 1, start:]
         moved = spare[0, : z.size]
         for h in range(z.size):
-            moved[h] = z[h] - factor * f32(own[h])
+            moved[h] = z[h] - factor * f32(weights[h])
         add_outputs(moved, net.beta, start, spare[1], outputs)
     for k in range(outputs.size):
         for j in inputs[:-1]:

@@ -145,21 +145,23 @@ def class_scores(
             sign = np.where(y[rows] == a, 1.0, -1.0)
             outputs = np.full(len(gram), 1.0 if first.size else -1.0)
             if first.size and second.size:
-                own = np.empty((rows.size, rows.size))
+                pair_gram = np.empty((rows.size, rows.size))
                 for i in range(rows.size):
                     whole = gram[rows[i]]
                     for j in range(rows.size):
-                        own[i, j] = whole[rows[j]]
+                        pair_gram[i, j] = whole[rows[j]]
                 bound, before = sign * costs[rows], np.empty((2, rows.size))
                 for i in range(rows.size):
                     before[:, i] = last[:, a + b - y[rows[i]], rows[i]]
                 coef = _seeded(before, bound)
                 low, high = np.minimum(bound, 0), np.maximum(bound, 0)
                 solved, intercept = (
-                    (False, 0.0) if hard[a, b] else _pairwise_steps(own, sign, low, high, coef)
+                    (False, 0.0)
+                    if hard[a, b]
+                    else _pairwise_steps(pair_gram, sign, low, high, coef)
                 )
                 if not solved:
-                    hard[a, b], intercept = True, _interior_point(own, sign, low, high, coef)
+                    hard[a, b], intercept = True, _interior_point(pair_gram, sign, low, high, coef)
                 for i in range(rows.size):
                     last[0, a + b - y[rows[i]], rows[i]] = coef[i]
                     last[1, a + b - y[rows[i]], rows[i]] = bound[i]

@@ -47,11 +47,11 @@ def _leave_out(basis: Array, starts: Array, residuals: Array) -> None:
             for k in range(len(residuals)):
                 residuals[k, first] /= free[first]
             continue
-        own = basis[:, first:end].T.copy()
+        of_person = basis[:, first:end].T.copy()
         block = np.eye(end - first)
         for a in range(end - first):
             for b in range(a + 1):
-                block[a, b] -= dot(own[a], own[b])
+                block[a, b] -= dot(of_person[a], of_person[b])
         factor(block)
         for k in range(len(residuals)):
             solve(block, residuals[k, first:end])

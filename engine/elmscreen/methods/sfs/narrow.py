@@ -67,8 +67,8 @@ class NarrowElm:
     def prefixes(self, features: Array) -> Array:
         """(features, subjects, outputs), for the first feature, the first two, and so on."""
         sizes = np.arange(1, len(features) + 1)
-        own = self.columns(features), self.weights(features)
-        return self._outputs(self.base(features[:0]), *own, sizes, self.target, True)
+        inputs = self.columns(features), self.weights(features)
+        return self._outputs(self.base(features[:0]), *inputs, sizes, self.target, True)
 
     def for_targets(self, features: Array, targets: Array) -> Array:
         """(subjects, columns of ``targets``). The hat matrix is worked out once for all of them."""
