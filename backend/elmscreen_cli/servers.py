@@ -18,6 +18,7 @@ from elmscreen.compute.machine import worker_count
 from elmscreen.methods.kfs.device import local_device
 from elmscreen.problems import InputError, Problem, counted
 from elmscreen_cli.terminal import say
+from elmscreen_cli.warm_up import compiling
 from elmscreen_store import site_address, workers
 from elmscreen_store.database import SQLITE_FILE, Database, sqlite_path
 from elmscreen_store.disk import refuse_network_folder
@@ -126,7 +127,11 @@ def serve(arguments: Namespace) -> None:
     # uvicorn raises the signal again once it has stopped, and the workers must still be ended.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     device = local_device(settings.device) if n_workers else "cpu"
-    with present(database, n_workers, device) as inherited, local_workers(inherited, n_workers):
+    with (
+        compiling(),
+        present(database, n_workers, device) as inherited,
+        local_workers(inherited, n_workers),
+    ):
         say(f"ELMscreen is at {settings.link('')}")
         if token := accounts.issue_setup_token(database):
             link = settings.link(f"/setup/{token}")
@@ -140,7 +145,11 @@ def worker(arguments: Namespace) -> None:
     start_logging(database.settings)
     n_workers = max(1, worker_count(database.settings.workers))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with present(database, n_workers, device) as settings, ending_when_idle(database, settings):
+    with (
+        compiling(),
+        present(database, n_workers, device) as settings,
+        ending_when_idle(database, settings),
+    ):
         say(f"Working on {counted(n_workers, 'core')}{' and the GPU' * (device == 'gpu')}.")
         if settings.broker_url is None:
             stop = threading.Event()

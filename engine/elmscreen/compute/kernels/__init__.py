@@ -3,22 +3,20 @@
 All release the GIL, so that rounds run side by side in threads and heartbeats go on.
 """
 
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 
-F = TypeVar("F", bound=Callable[..., Any])
+from elmscreen.compute.compiled import DIGEST
 
-_DIGEST = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F, **options: Any) -> F:
     """Sums may be reordered, and a division has no check for 0: both let loops vectorise."""
     # numba's cache watches only the function's own file, not those of the kernels that it calls.
-    function.__qualname__ += f"_{_DIGEST:08x}"
+    function.__qualname__ += f"_{DIGEST}"
     options |= {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"}
     return cast(F, njit(function, **options))
 

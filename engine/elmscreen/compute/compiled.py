@@ -1,0 +1,15 @@
+"""Whether numba has compiled today's kernels. Loads without numba."""
+
+import os
+import zlib
+from pathlib import Path
+
+_KERNELS = Path(__file__).with_name("kernels")
+DIGEST = f"{zlib.crc32(b''.join(map(Path.read_bytes, sorted(_KERNELS.glob('*.py'))))):08x}"
+"""Of the shared kernels' source. It is part of every kernel's name in numba's cache."""
+
+
+def is_compiled() -> bool:
+    """Judged by the last kernel that a round needs."""
+    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or _KERNELS)
+    return any(cache.rglob(f"trials.try_nodes_{DIGEST}*.nbi"))
