@@ -82,6 +82,7 @@ def gpu(_cupy, monkeypatch):
     if _cupy is not None:
         monkeypatch.setattr(runtime, "_cupy", lambda: _cupy)
         monkeypatch.setattr(local, "find_spec", lambda name: True)
+    monkeypatch.setattr("elmscreen.methods.kfs.settings.FEWEST_GPU_NODES", 10)
     return "gpu"
 
 

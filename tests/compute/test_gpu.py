@@ -2,14 +2,19 @@
 
 import ctypes
 from importlib.metadata import PackageNotFoundError, files
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from elmscreen import KFSELM, InputError
+from elmscreen.compute.devices import fetch, place, resolve_device
 from elmscreen.compute.gpu import layer as gpu_layer
 from elmscreen.compute.gpu import runtime
+from elmscreen.learners.elm.layer import HiddenLayer
 from elmscreen.methods.kfs import gpu_check, screening
+from elmscreen.methods.kfs.settings import PRESETS
+from elmscreen.running.spec import specify_run
 from support.cohorts import run, shifted, table_cohort
 from support.processes import need
 
@@ -74,7 +79,8 @@ def test_a_run_agrees_with_the_cpus(gpu, settings, monkeypatch):
         )
 
 
-def test_lack_of_memory_halves_the_batch_and_changes_nothing(gpu, monkeypatch):
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")])
+def test_lack_of_memory_halves_the_batch_and_changes_nothing(gpu, monkeypatch, error):
     X, y = shifted((12, 12), n_features=20)
     whole, real, sizes = (
         KFSELM(**SMALL, device=gpu, random_state=0).fit(X, y),
@@ -85,14 +91,15 @@ def test_lack_of_memory_halves_the_batch_and_changes_nothing(gpu, monkeypatch):
     def cramped(X, batch, *rest):
         sizes.append(len(batch := list(batch)))
         if len(batch) > 2:
-            raise MemoryError
+            raise error
         return real(X, batch, *rest)
 
     monkeypatch.setattr(screening, "run_rounds", cramped)
+    monkeypatch.setattr(runtime, "free_memory", lambda: sizes.append("freed"))
     np.testing.assert_array_equal(
         KFSELM(**SMALL, device=gpu, random_state=0).fit(X, y).masks_, whole.masks_
     )
-    assert sizes == [5, 2, 2, 1]
+    assert sizes == [5, "freed", 2, 2, 1]
 
 
 def test_a_gpu_that_computes_wrongly_is_refused(gpu, monkeypatch):
@@ -103,3 +110,36 @@ def test_a_gpu_that_computes_wrongly_is_refused(gpu, monkeypatch):
     )
     with pytest.raises(InputError, match="disagrees with the CPU on pruning"):
         gpu_check.verified.__wrapped__()
+
+
+def test_a_layer_with_no_input_left_gives_its_biases(gpu):
+    layer = HiddenLayer.draw(3, 7, 2.0, np.random.default_rng(0)).keep_inputs(np.arange(0))
+    z = fetch(layer.project(place(np.empty((4, 0), np.float32), gpu)))
+    np.testing.assert_array_equal(z, [layer.bias] * 4)
+
+
+@pytest.mark.parametrize(
+    ("status", "driver", "said"),
+    [
+        ("cudaErrorNoDevice", 12080, "There is no GPU"),
+        ("cudaErrorInsufficientDriver", 0, "There is no GPU"),
+        ("cudaErrorInsufficientDriver", 11020, "cudaErrorInsufficientDriver"),
+    ],
+)
+def test_a_failing_driver_is_named_and_auto_goes_on_without(monkeypatch, status, driver, said):
+    def fail():
+        raise RuntimeError(f"{status}: more words")
+
+    cuda = SimpleNamespace(getDevice=fail, getDeviceProperties=0, driverGetVersion=lambda: driver)
+    monkeypatch.setattr(
+        runtime, "_cupy", lambda: SimpleNamespace(cuda=SimpleNamespace(runtime=cuda))
+    )
+    assert resolve_device("auto", gpu_check.verified.__wrapped__) == "cpu"
+    with pytest.raises(InputError, match=said):
+        resolve_device("gpu", gpu_check.verified.__wrapped__)
+
+
+def test_auto_leaves_narrow_rounds_on_the_cpu():
+    description = table_cohort(*shifted()).describe()
+    specs = (specify_run(description, "kfs", preset, has_gpu=lambda: True) for preset in PRESETS)
+    assert [spec.design.device for spec in specs] == ["cpu", "gpu"]

@@ -3,6 +3,7 @@
 Only the large arrays go to a GPU: features, hidden layers and batches of linear systems.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -12,18 +13,25 @@ from elmscreen.arrays import Array
 from elmscreen.compute.gpu import runtime
 from elmscreen.problems import InputError, Problem
 
+logger = logging.getLogger(__name__)
 
-def resolve_device(device: str, has_gpu: Callable[[], bool]) -> str:
+
+def resolve_device(device: str, has_gpu: Callable[[], bool], *, suits_gpu: bool = True) -> str:
+    """``auto`` takes a GPU only for work that suits one, and passes over one that is faulty."""
     if device not in ("auto", "cpu", "gpu"):
         raise InputError(
             Problem(f"{device!r} is no device.", "Choose auto, cpu or gpu.", option="device")
         )
-    if device != "cpu" and has_gpu():
-        return "gpu"
-    if device == "gpu":
+    if device == "gpu" and not has_gpu():
         fix = "Use the device cpu, or see docs/gpu.md. Only KFS-ELM runs on a GPU."
         raise InputError(Problem("There is no GPU for this.", fix, option="device"))
-    return "cpu"
+    if device != "auto":
+        return device
+    try:
+        return "gpu" if suits_gpu and has_gpu() else "cpu"
+    except InputError as fault:
+        logger.warning("Working on the CPU. %s", fault)
+        return "cpu"
 
 
 def on_gpu(array: Any) -> bool:

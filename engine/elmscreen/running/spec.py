@@ -120,7 +120,11 @@ def specify_run(
     settings, design = _laid_over(settings, overrides), _laid_over(design, overrides)
     if problems := class_problems(description, design.n_folds if design.split == "folds" else 2):
         raise InputError(*problems)
-    device = resolve_device(design.device, lambda: bool(METHODS[method].gpu_units) and has_gpu())
+    device = resolve_device(
+        design.device,
+        lambda: bool(METHODS[method].gpu_units) and has_gpu(),
+        suits_gpu=settings.suits_gpu,
+    )
     design = replace(_fitted_to(description, design), device=device)
     spec = RunSpec(method, preset, seed, asdict(settings) | asdict(design))
     if problems := _size(spec.costs(description)):

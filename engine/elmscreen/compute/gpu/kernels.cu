@@ -1,4 +1,4 @@
-// The GPU's counterparts of elmscreen/kernels/, which explains the terms.
+// The GPU's counterparts of elmscreen/compute/kernels/, which explains the terms.
 //
 // One block of threads prunes one network, and makes every decision of a sweep by itself. A launch
 // takes a batch of networks. All threads of a block follow the same path through the barriers.
@@ -11,7 +11,7 @@
 #define NO_CHANGE -1e-9
 #define EACH(i, n) for (int i = threadIdx.x; i < (n); i += blockDim.x)
 
-// Filled in by pruning.py, in this order. Every field takes eight bytes.
+// Filled in by gpu_sweeps.py, in this order. Every field takes eight bytes.
 //
 // Each subject has three copies of its state: as the block of inputs found it (home), as last
 // accepted (current), and a trial. Accepting or undoing only changes which is which.

@@ -15,7 +15,10 @@ def project(X: Array, input_keys: Array, node_keys: Array, step: float, bias: Ar
         X.astype(np.float32, copy=False),
         *map(runtime.upload, (input_keys, node_keys)),
     )
-    z, width = runtime.empty((len(X), bias.size), np.float32), max(1, _PANEL_WEIGHTS // inputs.size)
+    if not inputs.size:  # Pruning may leave none, and a launch needs a block.
+        return runtime.upload(np.tile(bias, (len(X), 1)))
+    z = runtime.empty((len(X), bias.size), np.float32)
+    width = max(1, _PANEL_WEIGHTS // inputs.size)
     for start in range(0, bias.size, width):
         keys = nodes[start : start + width]
         panel = runtime.empty((inputs.size, keys.size), np.float32)

@@ -24,11 +24,23 @@ def _kernel(name: str) -> Any:
 
 
 def device_name() -> str | None:
+    """None without CuPy, a driver or a card. A driver that is there and fails raises."""
     try:
         cuda = _cupy().cuda.runtime
-        return str(cuda.getDeviceProperties(cuda.getDevice())["name"].decode())
-    except (AttributeError, ImportError, RuntimeError):  # No real CuPy, no driver, or no card.
+    except (AttributeError, ImportError):
         return None
+    try:
+        return str(cuda.getDeviceProperties(cuda.getDevice())["name"].decode())
+    except RuntimeError as error:
+        if str(error).startswith("cudaErrorNoDevice") or not cuda.driverGetVersion():
+            return None
+        raise
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """CuPy's pool raises MemoryError; cuBLAS, cuSOLVER and CUDA itself name their status."""
+    statuses = "_STATUS_ALLOC_FAILED", "cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY"
+    return isinstance(error, MemoryError) or any(status in str(error) for status in statuses)
 
 
 def free_memory() -> None:

@@ -14,5 +14,5 @@ def local_gpu() -> bool:
     return verified()
 
 
-def local_device(wanted: str) -> str:
-    return resolve_device(wanted, local_gpu)
+def local_device(wanted: str, *, suits_gpu: bool = True) -> str:
+    return resolve_device(wanted, local_gpu, suits_gpu=suits_gpu)

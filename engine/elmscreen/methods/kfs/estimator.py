@@ -82,8 +82,8 @@ class KFSELM(Selector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Missing values take their feature's mean. ``groups`` names each row's person."""
-        device = local_device(self.device)
         settings, n_jobs = self._settings(PRESETS), effective_n_jobs(self.n_jobs)
+        device = local_device(self.device, suits_gpu=settings.suits_gpu)
         with one_blas_thread(), ThreadPoolExecutor(n_jobs) as pool:
             X, subjects, seed = self._prepare(X, y, groups, settings)
             screening = Screening(X, subjects, settings, seed, device=device)

@@ -22,7 +22,7 @@ def disagreements() -> list[str]:
         y = np.arange(36) % n_classes
         X = np.random.default_rng(0).standard_normal((36, 40), np.float32)
         X[np.arange(36), y] += 2
-        X[:] = np.rint(256 * X) / 256  # The CPU's placed rounding then changes nothing.
+        X[:] = np.rint(256 * X) / 256  # The CPU's own rounding then changes nothing.
         settings = replace(
             PRESETS["default"],
             n_hidden=150,
@@ -53,9 +53,10 @@ def disagreements() -> list[str]:
 @cache
 def verified() -> bool:
     """False without a GPU."""
-    if (name := runtime.device_name()) is None:
-        return False
+    name = "of unknown name"
     try:
+        if not (name := runtime.device_name() or ""):
+            return False
         faults = [f"it disagrees with the CPU on {what}" for what in disagreements()]
     except Exception as error:  # CuPy has many ways to say that a library is missing.
         faults = [f"{type(error).__name__}: {error}"]

@@ -11,6 +11,7 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.compute.devices import place
+from elmscreen.compute.gpu import runtime
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.data.subjects import Subjects
 from elmscreen.learners.elm.network import draw_layer
@@ -67,13 +68,16 @@ class Screening:
                     self.settings,
                     partial(on_progress, done / len(numbers)),
                 )
-            except MemoryError:
-                if len(part) == 1:
+            except (MemoryError, RuntimeError) as error:
+                if len(part) == 1 or not runtime.is_out_of_memory(error):
                     raise
-                size = len(part) // 2
             else:
                 done += len(part)
                 yield from finished
+                continue
+            # Only now has the error's traceback let go of the batch's arrays.
+            runtime.free_memory()
+            size = len(part) // 2
 
     def union_accuracy(self, masks: Array) -> float:
         """Mean training + validation accuracy of ELMs on the union of ``masks``.

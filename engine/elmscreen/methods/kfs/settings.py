@@ -12,6 +12,8 @@ FEWEST_INPUTS, MOST_INPUTS = 10, 500
 """Of a focused round. The focus's steps, too, see only the strongest `MOST_INPUTS`."""
 PAIR_PRODUCTS = 5e9
 """Allowed to the focus's search for pairs."""
+FEWEST_GPU_NODES = 8192
+"""A narrower round takes the CPU milliseconds, which a GPU could spend on launches alone."""
 VALIDATION_PEOPLE = 400
 """The most on whom the focus chooses its number of steps."""
 
@@ -41,6 +43,10 @@ class KfsSettings(MethodSettings):
     @property
     def most_rounds(self) -> int:
         return self.n_rounds or self.max_rounds
+
+    @property
+    def suits_gpu(self) -> bool:
+        return self.n_hidden >= FEWEST_GPU_NODES
 
 
 PRESETS = {
