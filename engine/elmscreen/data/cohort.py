@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -13,6 +13,19 @@ from elmscreen.problems import Problem
 
 TRAITS = {"age": "age", "sex": "sex", "head_size": "head size", "motion": "head motion"}
 """The usual confounds, which are noticed without being asked for, and what to call them."""
+
+StepKind: TypeAlias = Literal["read", "labels", "rule", "matching"]
+
+
+class Step(TypedDict):
+    """One that removed subjects from a cohort, and who was left, in all and by group."""
+
+    step: str
+    kind: StepKind
+    n_left: int
+    left: dict[str, int]
+    n_missing: int
+    """How many it removed for an empty cell."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,16 @@ class Cohort:
     demographics: dict[str, list[Any]] = field(default_factory=dict)
     """Those of `TRAITS` that the table has. Reviewed and used as baselines, never corrected for."""
     trait_columns: dict[str, str] = field(default_factory=dict)
+    phenotypes: dict[str, list[Any]] = field(default_factory=dict)
+    """The label table's columns and the data's quality, held as ``covariates`` are."""
+    matched_sets: list[int] | None = None
+    """Subjects of one number were matched with each other."""
+    matched_on: list[str] = field(default_factory=list)
+    before_matching: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """The standardised differences, by column and level."""
+    flow: list[Step] = field(default_factory=list)
+    roster: "Cohort | None" = field(default=None, repr=False)
+    """Everyone before rules and matching, without features. `to_bytes` leaves it out."""
     options: dict[str, Any] = field(default_factory=dict)
     """The cohort options that it was read with."""
     all_labels: dict[str, int] = field(default_factory=dict)
@@ -98,11 +121,16 @@ class Cohort:
             people=pick(self.people),
             covariates={name: pick(values) for name, values in self.covariates.items()},
             demographics={name: pick(values) for name, values in self.demographics.items()},
+            phenotypes={name: pick(values) for name, values in self.phenotypes.items()},
+            matched_sets=pick(self.matched_sets),
         )
+
+    def without_features(self) -> Self:
+        return replace(self, X=np.empty((len(self.X), 0)), features=[], feature_regions=None)
 
     def obstacles(self) -> list[Problem]:
         """What about the labels, sites and covariates would make a run's answer wrong."""
-        cohort = replace(self, X=self.X[:, :0]).labelled()
+        cohort = replace(self.without_features(), phenotypes={}).labelled()
         design = Labelled(cohort.labels or [], cohort.people or cohort.subjects, self.continuous)
         return list(design.obstacles(self.columns, cohort.sites, cohort.covariates))
 
@@ -133,6 +161,8 @@ class Cohort:
             "positive": self.positive,
             "sites": dict(sorted(Counter(self.sites or []).items())),
             "covariates": list(self.covariates),
+            "matched_on": self.matched_on,
+            "n_matched_sets": len(set(self.matched_sets or [])),
             "columns": self.columns,
             "table_columns": self.table_columns,
             "obstacles": [asdict(problem) for problem in self.obstacles()],
@@ -144,10 +174,13 @@ class Cohort:
         names = ("subjects", "features", "labels", "positive", "sites", "people", "covariates")
         digest = hashlib.sha256(json_array([getattr(self, name) for name in names]).data)
         digest.update(values.data)
+        if self.matched_sets is not None:
+            digest.update(json_array([self.matched_sets, self.matched_on]).data)
         return digest.hexdigest()
 
     def to_bytes(self) -> bytes:
         values = {item.name: getattr(self, item.name) for item in fields(self)}
+        del values["roster"]
         arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
         rest = {name: value for name, value in values.items() if name not in arrays}
         for name in ("regions", "problems"):

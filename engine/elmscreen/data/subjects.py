@@ -28,8 +28,8 @@ def decide(outputs: Array) -> Array:
 class Subjects:
     """Class, person and site numbers, one of each for every row of a feature matrix.
 
-    The person is the unit of every split, so that no scan is tested on a model that has seen
-    another scan of the same head.
+    The `block` is the unit of every split, so that no scan is tested on a model that has seen
+    another scan of the same head, or the person that it was matched with.
     """
 
     y: Array
@@ -38,10 +38,18 @@ class Subjects:
     site: Array
     value: Array | None = None
     """A continuous target. Everyone is then of one class."""
+    matched: Array | None = None
+    """Each row's matched set."""
 
     @classmethod
     def of(
-        cls, labels: object, person: object = None, site: object = None, *, continuous: bool = False
+        cls,
+        labels: object,
+        person: object = None,
+        site: object = None,
+        *,
+        continuous: bool = False,
+        matched: object = None,
     ) -> Self:
         value = np.asarray(labels, float) if continuous else None
         y = codes(labels) * (not continuous)
@@ -51,13 +59,16 @@ class Subjects:
             np.arange(y.size) if person is None else codes(person),
             np.zeros(y.size, np.int64) if site is None else codes(site),
             value,
+            None if matched is None else codes(matched),
         )
 
     def __len__(self) -> int:
         return self.y.size
 
     def __getitem__(self, rows: Array) -> Self:
-        return replace(self.relabelled(rows), person=codes(self.person[rows]), site=self.site[rows])
+        person, site = codes(self.person[rows]), self.site[rows]
+        matched = None if self.matched is None else codes(self.matched[rows])
+        return replace(self.relabelled(rows), person=person, site=site, matched=matched)
 
     def relabelled(self, rows: Array) -> Self:
         """With the targets of these rows, such as one of `permutations`."""
@@ -108,6 +119,15 @@ class Subjects:
     @property
     def n_people(self) -> int:
         return self.first_rows.size
+
+    @property
+    def block(self) -> Array:
+        """Each row's matched set or, without matching, its person."""
+        return self.person if self.matched is None else self.matched
+
+    @property
+    def n_blocks(self) -> int:
+        return int(self.block.max(initial=-1)) + 1
 
     @property
     def offset(self) -> float:
@@ -175,16 +195,18 @@ class Subjects:
         """Each subject's place, (draws, subjects), in a queue of people by class, then site.
 
         Dealing people out in this order gives parts that are even in both. Bands of a continuous
-        target stand in for classes.
+        target stand in for classes. A matched set holds every class, and takes one place.
         """
         first = self.first_rows
         band = self.y[first]
+        if self.matched is not None:
+            first, band = np.unique(self.matched, return_index=True)[1], np.zeros(1, np.int64)
         if self.value is not None:
             band = _BANDS * np.sort(self.value[first]).searchsorted(self.value[first]) // first.size
         stratum = band * (self.site.max() + 1) + self.site[first]
         queue = np.argsort(stratum + rng.random((n_draws, first.size)), axis=1)
         np.put_along_axis(places := np.empty_like(queue), queue, np.arange(first.size), axis=1)
-        return places[:, self.person]
+        return places[:, self.block]
 
     def folds(self, n_folds: int, rng: np.random.Generator) -> Array:
         """Each subject's fold, stratified by class and site."""
@@ -195,6 +217,9 @@ class Subjects:
         """The rows of at most ``n_people`` people, taken as evenly from the classes as can be."""
         if n_people is None or self.n_people <= n_people:
             return np.arange(len(self))
+        if self.matched is not None:
+            n_sets = max(1, n_people // self.n_classes)
+            return np.flatnonzero(np.isin(self.matched, rng.permutation(self.n_blocks)[:n_sets]))
         y = self.y[self.first_rows]
         place = np.empty(y.size)
         for label in np.unique(y):
@@ -211,15 +236,16 @@ class Subjects:
     def permutations(self, rng: np.random.Generator, n_draws: int = 1) -> Array:
         """(draws, subjects) for `relabelled`: permutations that keep people whole.
 
-        People swap targets within their site. Where a person's scans differ in target, those
-        scans swap among themselves instead.
+        People swap targets within their matched set, or else their site. Where a person's scans
+        differ in target, those scans swap among themselves instead.
         """
         first, target = self.first_rows, self.y if self.value is None else self.value
         varies = np.bincount(self.person, target != target[first][self.person]) > 0
         # A row stands for itself, or for its whole person.
         stands_for = np.where(varies[self.person], np.arange(len(self)), first[self.person])
         units, unit_of = np.unique(stands_for, return_inverse=True)
-        block = np.where(varies[self.person], -1 - self.person, self.site)[units]
+        peers = self.site if self.matched is None else self.matched
+        block = np.where(varies[self.person], -1 - self.person, peers)[units]
         swapped = np.empty((n_draws, units.size), np.int64)
         drawn = np.argsort(block + rng.random(swapped.shape), axis=1)
         swapped[:, np.argsort(block, kind="stable")] = units[drawn]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.data.balance import cell_text
 from elmscreen.data.cohort import TRAITS, Cohort
 from elmscreen.data.obstacles import stray_values
 from elmscreen.evaluation.study import Split, Study
@@ -22,7 +23,7 @@ _MOST_ALONE = 20
 
 
 def confounds(cohort: Cohort) -> dict[str, Sequence[Any]]:
-    """The chosen covariates, then the age, sex, head size and motion that were only noticed."""
+    """The chosen covariates, the age, sex, head size and motion, and what else was matched on."""
     suspects: dict[str, Sequence[Any]] = dict(cohort.covariates)
     for trait, values in cohort.demographics.items():
         if cohort.trait_columns.get(trait) not in suspects and len(set(values) - {None}) > 1:
@@ -30,6 +31,15 @@ def confounds(cohort: Cohort) -> dict[str, Sequence[Any]]:
             strays = stray_values(values)
             values = [None if value in strays else value for value in values]
             suspects[name if title in name.casefold() else f"{name} ({title})"] = values
+    for name in cohort.matched_on:
+        if name not in (
+            *suspects,
+            *cohort.trait_columns.values(),
+            cohort.columns.get("site_column"),
+        ):
+            values = cohort.phenotypes[name]
+            has_text = any(isinstance(value, str) for value in values)
+            suspects[name] = list(map(cell_text, values)) if has_text else values
     return suspects
 
 

@@ -17,15 +17,15 @@ from elmscreen.preprocessing.preprocessor import Preprocessor, Scaling
 
 @dataclass(frozen=True)
 class Split:
-    """Row numbers. Nothing is fitted on the ``test`` rows, nor on other scans of those people."""
+    """Row numbers. Nothing is fitted on the ``test`` rows, nor on others of their blocks."""
 
     train: Array
     test: Array
 
     @classmethod
     def holding_out(cls, test: Array, subjects: Subjects) -> Self:
-        same_person = np.isin(subjects.person, subjects.person[test])
-        return cls(np.flatnonzero(~same_person), np.flatnonzero(test))
+        same_block = np.isin(subjects.block, subjects.block[test])
+        return cls(np.flatnonzero(~same_block), np.flatnonzero(test))
 
 
 class Study:
@@ -37,7 +37,13 @@ class Study:
         self.positive = None if cohort.positive is None else self.classes.index(cohort.positive)
         self.sites = sorted(set(cohort.sites or [])) if design.site_correction != "none" else []
         """Those that are corrected for."""
-        subjects = Subjects.of(cohort.y, cohort.people, cohort.sites, continuous=cohort.continuous)
+        subjects = Subjects.of(
+            cohort.y,
+            cohort.people,
+            cohort.sites,
+            continuous=cohort.continuous,
+            matched=cohort.matched_sets,
+        )
         self.columns = shared_columns(cohort.covariates, subjects.person)
         self.nuisance = Nuisance(
             subjects.site if self.sites else np.full(len(subjects), UNSEEN),
@@ -102,6 +108,15 @@ class Study:
         if self.design.reference_group is not None:
             return None
         return preprocessor.curves.expand(self.nuisance.design[split.train])
+
+    def with_matched_numbers(self, design: Array) -> Array:
+        """``design``, and the numbers that were matched on.
+
+        Matches are near, not equal. A test within sets is keen enough to find what is left.
+        """
+        columns = (self.cohort.phenotypes[name] for name in self.cohort.matched_on)
+        numbers = [values for values in columns if all(isinstance(v, float) for v in values)]
+        return np.column_stack([design, *numbers])
 
     def prepare(self, X: Array, split: Split, scaling: Scaling) -> tuple[Array, Array]:
         """The training and the test rows of ``X``, preprocessed as the training rows dictate."""

@@ -1,6 +1,9 @@
-"""Repeated scans as uncorrelated rows: each person's mean, and contrasts within a person."""
+"""Repeated scans as uncorrelated rows: each person's mean, and contrasts within a person.
 
-from dataclasses import dataclass
+In a matched cohort the rows are contrasts between the people of a set, as in a paired test.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -43,10 +46,12 @@ class Stratum:
 
     weights: sparse.csr_array
     """(rows, scans): how each row is made."""
-    within: bool
+    contrasts: sparse.csr_array | None
+    """(rows, scans or people), if the rows are contrasts: of those whose labels are exchanged."""
     person: Array
+    """For each row, the person or the matched set. Their signs are flipped as one."""
     block: Array
-    """For each row, the site or the person within which labels are exchanged."""
+    """For each row, the site, matched set or person within which labels are exchanged."""
     band: Array
     """For each row, a class or a band of the score. Bands may differ in spread."""
     nuisance: Array
@@ -57,7 +62,7 @@ class Stratum:
         """(features, rows) from (features, scans). A mean is of the scans that have a value."""
         if self.weights.shape[0] == self.weights.shape[1]:
             return values[:, self.weights.indices]
-        if self.within:
+        if self.contrasts is not None:
             return np.asarray(values @ self.weights.T)
         observed = np.isfinite(values)
         share = observed @ self.weights.T
@@ -79,21 +84,21 @@ class Stratum:
 
     def permuted(self, label: Array, n_draws: int, rng: np.random.Generator) -> Array:
         """(draws, columns, rows) from (columns, rows)."""
-        group = self.block
-        if self.within:
-            label = label @ self.weights
+        group, contrasts = self.block, self.contrasts
+        if contrasts is not None:
+            label = label @ contrasts
             # Scans that take no part make one more block, of zeros.
             group = np.full(label.shape[1], self.block.max() + 1)
-            rows, scans = self.weights.nonzero()
+            rows, scans = contrasts.nonzero()
             group[scans] = self.block[rows]
         drawn = np.empty((n_draws, *label.shape), np.float32)
         for places in members(group):
             donors = rng.permuted(np.broadcast_to(places, (n_draws, *places.shape)), axis=-1)
             for column, values in enumerate(label):
                 drawn[:, column, places] = values[donors]
-        if self.within:
-            contrasts = drawn.reshape(-1, group.size) @ self.weights.T
-            drawn = contrasts.reshape(n_draws, len(label), -1).astype(np.float32)
+        if contrasts is not None:
+            flat = drawn.reshape(-1, group.size) @ contrasts.T
+            drawn = flat.reshape(n_draws, len(label), -1).astype(np.float32)
         return drawn
 
     def spreads(self, values: Array) -> Array:
@@ -111,28 +116,39 @@ def _between(subjects: Subjects, nuisance: Array, labels: Array) -> Stratum:
         score = weights @ subjects.value
         band = _SCORE_BANDS * np.sort(score).searchsorted(score) // score.size
     site = subjects.site[first]
-    return Stratum(weights, False, person[first], site, codes(band), nuisance, labels)
+    return Stratum(weights, None, person[first], site, codes(band), nuisance, labels)
 
 
-def _within(subjects: Subjects, varies: Array, nuisance: Array, labels: Array) -> Stratum:
-    scans = np.flatnonzero(varies[subjects.person])
-    people = members(subjects.person[scans])
+def _within(group: Array, wanted: Array, nuisance: Array, labels: Array) -> Stratum:
+    """Contrasts within each ``group``, among the ``wanted``."""
+    places = np.flatnonzero(wanted)
+    groups = members(group[places])
     blocks = [
         sparse.kron(sparse.eye(len(of_size)), linalg.helmert(of_size.shape[1]))
-        for of_size in people
+        for of_size in groups
     ]
-    order = scans[np.concatenate([of_size.ravel() for of_size in people])]
-    weights = sparse.csr_array(sparse.block_diag(blocks) @ sparse.eye(len(subjects)).tocsr()[order])
-    person = subjects.person[scans[np.concatenate([of_size[:, 1:].ravel() for of_size in people])]]
-    return Stratum(weights, True, person, person, np.zeros_like(person), nuisance, labels)
+    order = places[np.concatenate([of_size.ravel() for of_size in groups])]
+    weights = sparse.csr_array(sparse.block_diag(blocks) @ sparse.eye(group.size).tocsr()[order])
+    owner = group[places[np.concatenate([of_size[:, 1:].ravel() for of_size in groups])]]
+    return Stratum(weights, weights, owner, owner, np.zeros_like(owner), nuisance, labels)
+
+
+def _matched(subjects: Subjects, people: Stratum) -> list[Stratum]:
+    """From the stratum of people's means. Someone whose match is not tested takes no part."""
+    sets = subjects.block[subjects.first_rows]
+    if not (has_match := np.bincount(sets)[sets] > 1).any():
+        return []
+    stratum = _within(sets, has_match, people.nuisance, people.labels)
+    return [replace(stratum, weights=stratum.weights @ people.weights)]
 
 
 def strata_of(subjects: Subjects, nuisance: Array, labels: Array) -> list[Stratum]:
     """Those in which the nuisance leaves something of the label to test."""
-    differs = (labels != labels[subjects.first_rows][subjects.person]).any(axis=1)
+    person = subjects.person
+    differs = (labels != labels[subjects.first_rows][person]).any(axis=1)
     strata = [_between(subjects, nuisance, labels)]
-    if differs.any():
-        strata.append(
-            _within(subjects, np.bincount(subjects.person, differs) > 0, nuisance, labels)
-        )
+    if subjects.matched is not None:
+        strata = _matched(subjects, strata[0])
+    elif differs.any():
+        strata.append(_within(person, np.bincount(person, differs)[person] > 0, nuisance, labels))
     return [stratum for stratum in strata if 0 < basis_of(stratum.label.T).shape[1] < stratum.df]

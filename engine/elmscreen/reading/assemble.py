@@ -1,12 +1,15 @@
 """From measurements and a label table to a cohort."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.flow import Sieve
 from elmscreen.problems import InputError, counted, listing
 from elmscreen.reading.features.ids import ScanNames, id_key, same_people
 from elmscreen.reading.features.measurements import Measurements
@@ -14,6 +17,8 @@ from elmscreen.reading.labels.phenotypes import Phenotypes, match_rows
 from elmscreen.reading.labels.repeats import settle_repeats
 from elmscreen.reading.labels.roles import Roles
 from elmscreen.reading.log import ProblemLog
+from elmscreen.reading.selection.inclusion import without_failing_repeats
+from elmscreen.reading.selection.quality import TIME_POINTS
 from elmscreen.reading.text.sheet import Sheet
 
 
@@ -51,6 +56,7 @@ def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, requir
         covariates=roles.covariates(),
         demographics=roles.demographics(),
         trait_columns=roles.trait_columns(),
+        phenotypes=_data_columns(data) | roles.phenotypes(len(people)),
         options=options.given()
         | ({"atlas": data.recognised_atlas} if data.recognised_atlas else {}),
         columns=roles.used,
@@ -58,11 +64,18 @@ def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, requir
         all_labels=dict(sorted(Counter(filter(None, labels or [])).most_common(100))),
     )
 
-    keep = np.array([bool(matches) for matches in rows] if rows else [True] * len(people))
-    if outside := [row for row, label in enumerate(grouped or []) if label is None and keep[row]]:
+    sieve = Sieve(cohort)
+    sieve.keep(
+        [bool(matches) for matches in rows] if rows else True, "No row in the label table", "labels"
+    )
+    if outside := [
+        row for row, label in enumerate(grouped or []) if label is None and sieve.kept[row]
+    ]:
         names = [scans.names[row] for row in outside]
         log.note(f"Left out {counted(len(names), 'subject')} outside the chosen groups.", names)
-        keep[outside] = False
+        sieve.keep(
+            [label is not None for label in grouped or []], "Outside the chosen groups", "labels"
+        )
     if excluded := {id_key(name) for name in options.exclude}:
         keys = [{id_key(a), id_key(b)} for a, b in zip(scans.names, scans.people, strict=True)]
         gone = [row for row, spellings in enumerate(keys) if spellings & excluded]
@@ -70,17 +83,21 @@ def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, requir
         log.note(f"Left out, as you asked: {listing(names) or 'nobody'}.", names)
         if unknown := sorted(excluded.difference(*keys)):
             log.ask("exclude", f"There is no subject {listing(unknown)}.", "Check the spelling.")
-        keep[gone] = False
+        sieve.keep([not spellings & excluded for spellings in keys], "Left out by name", "read")
+    if options.where and options.repeats in ("average", "first"):
+        usable = without_failing_repeats(cohort, options.where, sieve.kept)
+        sieve.keep(usable, "Repeated scans that fail a rule", "read")
     row_each = rows is not None and len({tuple(matches) for matches in rows if matches}) == sum(
         map(bool, rows)
     )
-    kept = np.flatnonzero(keep).tolist()
+    kept = np.flatnonzero(sieve.kept).tolist()
     ask = data.from_files and not row_each and "person_column" not in cohort.columns
     if ask:
         _ask_about_shared_ids(scans, people, kept, log)
     sessions = roles.sessions() or [""] * len(people)
     visits = [(sessions[row], scans.names[row]) for row in kept]
-    cohort = settle_repeats(cohort.take(kept), visits, log, ask=ask)
+    cohort = settle_repeats(sieve.cohort(), visits, log, ask=ask)
+    cohort = Sieve(cohort, "Further scans of one person").cohort()
     if not cohort.labels and options.label_column is None:
         for option in ("positive", "groups"):
             if getattr(options, option):
@@ -89,6 +106,18 @@ def assemble(data: Measurements, sheet: Sheet | None, log: ProblemLog, *, requir
     if cohort.labels and roles.is_continuous(cohort.labels):
         return replace(cohort, continuous=True, all_labels={})
     return replace(cohort, positive=roles.positive(cohort.labels) if cohort.labels else None)
+
+
+def _data_columns(data: Measurements) -> dict[str, list[Any]]:
+    """The scans' lengths, and the columns of a table that stay features until a rule names them."""
+    place = {name: n for n, name in enumerate(data.features.names)} if data.other_columns else {}
+    columns = {name: data.X[:, place[name]] for name in data.other_columns}
+    if data.n_time_points:
+        columns[TIME_POINTS] = np.array(data.n_time_points, float)
+    return {
+        name: [value if math.isfinite(value) else None for value in values.tolist()]
+        for name, values in columns.items()
+    }
 
 
 def _ask_about_shared_ids(

@@ -14,6 +14,7 @@ from elmscreen.problems import counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.features.ids import same_people
 from elmscreen.reading.log import ProblemLog
+from elmscreen.reading.selection.quality import lost_regions
 
 # On fewer features than this, different people can have the same values.
 _FINGERPRINT = 10
@@ -21,8 +22,8 @@ _OUTLIER_SAMPLE = 2000
 _LARGEST = 1e30
 
 
-def check(cohort: Cohort, log: ProblemLog) -> Cohort:
-    """Also makes infinite values missing, and duplicates one person."""
+def cleaned(cohort: Cohort, log: ProblemLog) -> Cohort:
+    """With infinite values missing, and duplicates one person."""
     limits.check_names(cohort.features, "a feature's name")
     limits.check_names(cohort.subjects, "a subject's id")
     limits.check_names([*(cohort.labels or []), *(cohort.sites or [])], "a label or a site")
@@ -31,15 +32,19 @@ def check(cohort: Cohort, log: ProblemLog) -> Cohort:
         X[infinite] = np.nan
         who = _who(cohort, infinite.any(axis=1))
         log.warn(f"Infinite values count as missing, in {listing(who)}.", items=who)
-    missing = np.isnan(X)
-    _missing(cohort, missing, log)
+    return _duplicates(cohort, log)
+
+
+def check(cohort: Cohort, log: ProblemLog) -> None:
+    """Of the subjects that the rules and matching left."""
+    X = cohort.X
+    _missing(cohort, np.isnan(X), log)
     low, high = np.fmin.reduce(X), np.fmax.reduce(X)
     if len(X) > 1 and (flat := [cohort.features[i] for i in np.flatnonzero(~(low < high))]):
         cause = f"{counted(len(flat), 'feature')} the same in everyone: {listing(flat, 4)}."
         log.warn(f"Constant: {cause}", "They cannot tell groups apart.", flat[:1000])
     _outliers(cohort, log)
     _labels(cohort, log)
-    return _duplicates(cohort, log)
 
 
 def _who(cohort: Cohort, rows: ArrayLike) -> list[str]:
@@ -58,15 +63,11 @@ def _missing(cohort: Cohort, missing: Array, log: ProblemLog) -> None:
         log.warn(cause, "Consider leaving them out.", hollow, "exclude")
     if (ends := cohort.feature_regions) is None:
         return
-    is_edge = ends[:, 1] >= 0
-    n_edges = np.bincount(ends[is_edge].ravel(), minlength=len(cohort.regions))
+    lost = lost_regions(cohort, missing & (ends[:, 1] >= 0))
     silent = []
-    for row in np.flatnonzero(missing[:, is_edge].any(axis=1)):
-        lost = np.bincount(ends[is_edge & missing[row]].ravel(), minlength=n_edges.size)
-        if names := [
-            cohort.regions[r].name for r in np.flatnonzero((lost == n_edges) & (lost > 0))
-        ]:
-            silent.append(f"{cohort.subjects[row]} ({listing(names, 20)})")
+    for row in np.flatnonzero(lost.any(axis=1)):
+        names = [cohort.regions[region].name for region in np.flatnonzero(lost[row])]
+        silent.append(f"{cohort.subjects[row]} ({listing(names, 20)})")
     if silent:
         cause = f"Regions are constant or absent in {counted(len(silent), 'subject')}"
         log.warn(f"{cause}: {listing(silent, 20)}.", "Their connections are missing.", silent)

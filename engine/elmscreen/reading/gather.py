@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from elmscreen.data.cohort import Cohort
@@ -29,13 +29,23 @@ from elmscreen.reading.sources import Source, Unpacker
 from elmscreen.reading.text.sheet import Sheet
 
 
+@dataclass(frozen=True)
+class Gathered:
+    """All that the files hold. From here on, options only choose among subjects and columns."""
+
+    parts: list[Measurements]
+    labels: Sheet | None
+    required: bool
+    """Whether the user named the label table."""
+
+
 def gather(
     sources: Iterable[Source],
     attached: Sequence[Source],
     log: ProblemLog,
     stack: ExitStack,
     on_progress: Callable[[float, str], None],
-) -> Cohort:
+) -> Gathered:
     unpacker = Unpacker(junk(), log, stack)
     files, attached = apply_corrections(unpacker.unpack(sources), unpacker.unpack(attached), log)
     every = list(files)
@@ -70,13 +80,16 @@ def gather(
         parts[0] = to_fisher_z(parts[0], log)  # Connectivity, if there is any, comes first.
     labels = labels and with_groups(labels, log)
     ids = order and side_files.id_list(order, log)
-    cohorts = []
-    for data in parts:
+    for place, data in enumerate(parts):
         if order and ids and data.scans.positions is not None:
-            data = replace(data, scans=in_order(data.scans, ids, order.name))
+            parts[place] = data = replace(data, scans=in_order(data.scans, ids, order.name))
         if ids and labels and not has_ids(labels, data.scans):
             labels = with_ids(labels, ids)
-        cohorts.append(assemble(data, labels, log, required=required))
+    return Gathered(parts, labels, required)
+
+
+def cohort_of(files: Gathered, log: ProblemLog) -> Cohort:
+    cohorts = [assemble(data, files.labels, log, required=files.required) for data in files.parts]
     if not log.blocked:  # Else the name may be in a file that could not be read.
         log.ask_about_unknown_names()
     if len(cohorts) > 1 and log.blocked:

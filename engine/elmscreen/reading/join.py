@@ -6,6 +6,7 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.flow import Sieve
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.features.ids import IdIndex, named_scans, same_people
@@ -106,7 +107,8 @@ def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
     place = {region.name: index for index, region in enumerate(regions)}
     moved = np.array([place[region.name] for region in [*a.regions, *b.regions]] + [-1])
     ends = moved[np.vstack([_ends(a, 0), _ends(b, len(a.regions))])]
-    return replace(
+    matched = a if a.matched_sets or not b.matched_sets else b
+    joined = replace(
         a,
         X=np.hstack([a.X, b.X]),
         features=a.features + b.features,
@@ -117,6 +119,11 @@ def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
         covariates=b.covariates | a.covariates,
         demographics=b.demographics | a.demographics,
         trait_columns=b.trait_columns | a.trait_columns,
+        phenotypes=b.phenotypes | a.phenotypes,
+        matched_sets=matched.matched_sets,
+        matched_on=matched.matched_on,
+        before_matching=matched.before_matching,
+        flow=labelled.flow,
         options=b.options | a.options,
         columns=b.columns | a.columns,
         table_columns=list(dict.fromkeys(a.table_columns + b.table_columns)),
@@ -127,3 +134,4 @@ def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
         continuous=labelled.continuous,
         sites=a.sites or b.sites,
     )
+    return Sieve(joined, "In only one of the sets of features").cohort()

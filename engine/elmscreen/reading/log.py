@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -32,6 +33,12 @@ class ProblemLog:
         self._offered: dict[str, dict[str, None]] = defaultdict(dict)
         self._heeded: set[str] = set()
         self.passed_over: list[str] = []
+
+    def going_on_with(self, options: CohortOptions) -> "ProblemLog":
+        """A copy, for one of several cohorts from the same files."""
+        log = deepcopy(self)
+        log.options = options
+        return log
 
     def pass_over(self, files: Iterable[str]) -> None:
         """All the files that are not needed share one note."""

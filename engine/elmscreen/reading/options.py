@@ -32,10 +32,10 @@ def _one(description: str) -> Any:
     return Field(None, description=description)
 
 
-def _many(name: str, singular: str, description: str) -> Any:
+def _many(name: str, singular: str, description: str, most: int = 10_000) -> Any:
     """The singular is the command's flag, and is accepted as a name too."""
     names = AliasChoices(name, singular)
-    return Field([], description=description, validation_alias=names, max_length=10_000)
+    return Field([], description=description, validation_alias=names, max_length=most)
 
 
 class CohortOptions(BaseModel):
@@ -60,6 +60,12 @@ class CohortOptions(BaseModel):
     site_column: str | None = _one("the column that names the site, or none")
     person_column: str | None = _one("the column that ties one person's scans together, or none")
     covariates: Texts = _many("covariates", "covariate", "a column whose effect is removed")
+    where: Texts = _many(
+        "where", "where", 'a rule that every subject meets, such as "AGE < 18"', 100
+    )
+    match: Texts = _many(
+        "match", "match", "a column to match the groups on; NAME:2 matches to within 2", 20
+    )
     atlas: str | None = _one(
         "a built-in atlas, such as aal90 or schaefer400n7, or a label file or image"
     )

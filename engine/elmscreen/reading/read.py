@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import reduce
@@ -13,18 +13,27 @@ from typing import Any, TypeAlias
 from elmscreen.compute.reproducibility import one_blas_thread
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem
-from elmscreen.reading.checks import check
+from elmscreen.reading.checks import check, cleaned
 from elmscreen.reading.features.atlas_files import NAME_LISTS
 from elmscreen.reading.features.atlases import builtin_atlas
-from elmscreen.reading.gather import gather
+from elmscreen.reading.gather import Gathered, cohort_of, gather
 from elmscreen.reading.join import join
 from elmscreen.reading.labels.phenotypes import TABLE_ORDER
 from elmscreen.reading.labels.roles import Roles
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import FILE_OPTIONS, CohortOptions, parse_options
+from elmscreen.reading.selection.choice import chosen
+from elmscreen.reading.selection.quality import with_quality
 from elmscreen.reading.sources import Source, sources_at
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Parsed: TypeAlias = dict[str, tuple[Gathered, ProblemLog]]
+"""What some files hold and what was wrong with them, by the options that bear on parsing."""
+
+_AFTER_PARSING = {
+    *("where", "match", "exclude", "covariates", "groups", "positive", "target"),
+    *("site_column", "person_column", "repeats", "session_order", "skip_unlabelled"),
+}
 
 
 def read_cohort(paths: PathLike | Iterable[PathLike], /, *more: PathLike, **options: Any) -> Cohort:
@@ -37,7 +46,7 @@ def read_cohort(paths: PathLike | Iterable[PathLike], /, *more: PathLike, **opti
     **options
         The cohort options of docs/inputs.md, such as ``labels="participants.tsv"``,
         ``label_column="DX"`` and ``atlas="aal90"``. Each is needed only where the files leave it
-        open.
+        open. ``where=["AGE < 18"]`` and ``match=["AGE", "SEX"]`` choose who is in the cohort.
 
     Returns
     -------
@@ -68,7 +77,27 @@ def read_cohort(paths: PathLike | Iterable[PathLike], /, *more: PathLike, **opti
     (['1--2', '1--3', '2--3'], ['control', 'patient'], 'patient')
     >>> scratch.cleanup()
     """
-    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    return next(read_cohorts([*_listed(paths), *more], [options]))
+
+
+def _listed(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def read_cohorts(
+    paths: PathLike | Iterable[PathLike], choices: Iterable[Mapping[str, Any]]
+) -> Iterator[Cohort]:
+    """`read_cohort` with each set of options, parsing the files no more often than they need."""
+    tops, kept = dict.fromkeys(map(Path, _listed(paths))), dict[str, Parsed]()
+    for options in map(dict, choices):
+        named_files = [options.get(option) for option in FILE_OPTIONS]
+        attached, sources = _attach(options), chain.from_iterable(map(sources_at, tops))
+        shelf = kept.setdefault(repr(named_files), {})
+        yield read_sources(sources, parse_options(options), attached, parsed=shelf)
+
+
+def _attach(options: dict[str, Any]) -> list[Source]:
+    """The files that the options name by path. The options are left with their names alone."""
     attached = []
     for option in FILE_OPTIONS:
         value = options.get(option)
@@ -86,9 +115,7 @@ def read_cohort(paths: PathLike | Iterable[PathLike], /, *more: PathLike, **opti
         if option == "atlas" and (image := re.fullmatch(r"(.+)\.nii(\.gz)?", path.name)):
             beside = (path.with_name(image[1] + suffix) for suffix in NAME_LISTS)
             attached += [Source.of_path(file, file.name) for file in beside if file.is_file()]
-    tops = dict.fromkeys(Path(path) for path in [*listed, *more])
-    sources = chain.from_iterable(map(sources_at, tops))
-    return read_sources(sources, parse_options(options), attached)
+    return attached
 
 
 def read_sources(
@@ -96,11 +123,27 @@ def read_sources(
     options: CohortOptions,
     attached: Sequence[Source] = (),
     on_progress: Callable[[float, str], None] = lambda share, file: None,
+    parsed: Parsed | None = None,
 ) -> Cohort:
-    """Options that name a file find it in ``attached`` or ``sources``, and never on disk."""
-    log = ProblemLog(options)
+    """Options that name a file find it in ``attached`` or ``sources``, and never on disk.
+
+    Calls for the same files may share one ``parsed``, which starts empty.
+    """
+    parsed = {} if parsed is None else parsed
+    key = options.model_dump_json(exclude=_AFTER_PARSING)
+    log = parsed[key][1].going_on_with(options) if key in parsed else ProblemLog(options)
+
+    def build() -> Cohort:
+        if key in parsed:
+            return cohort_of(parsed[key][0], log)
+        files = gather(sources, attached, log, stack, on_progress)
+        # In a table, a column that an option names is no longer a feature.
+        if all(data.from_files for data in files.parts):
+            parsed[key] = files, log.going_on_with(options)
+        return cohort_of(files, log)
+
     with ExitStack() as stack, one_blas_thread():
-        return _conclude(log, lambda: gather(sources, attached, log, stack, on_progress))
+        return _conclude(log, build)
 
 
 def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
@@ -112,7 +155,7 @@ def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
         Subjects are matched by id. Labels, sites and covariates come from the first that has them.
     **options
         ``skip_unreadable=True`` goes on without people who are not in all cohorts, and
-        ``positive`` names the patients' label.
+        ``positive`` names the patients' label. ``where`` and ``match`` are as in `read_cohort`.
 
     Returns
     -------
@@ -140,6 +183,12 @@ def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
 
     def build() -> Cohort:
         joined = reduce(lambda a, b: join(a, b, log), cohorts)
+        joined = replace(joined, options=dict(joined.options))
+        given = log.options.given()
+        if where := given.get("where"):
+            joined.options["where"] = [*joined.options.get("where", []), *where]
+        if match := given.get("match"):
+            joined.options["match"] = match
         if joined.continuous or (joined.positive and not log.options.positive):
             return joined
         roles = Roles(None, {}, log, joined.columns)
@@ -148,13 +197,23 @@ def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
     return _conclude(log, build)
 
 
+def _selected(everyone: Cohort, log: ProblemLog) -> Cohort:
+    """Rules and matching wait until other questions are answered, since they depend on those."""
+    cohort = everyone if log.blocked else chosen(everyone, log.options)
+    if not cohort.continuous and set(cohort.labels or []) != set(everyone.labels or []):
+        labels = cohort.labels or []
+        if cohort.positive not in labels:
+            cohort = replace(cohort, positive=Roles(None, {}, log, cohort.columns).positive(labels))
+    return replace(cohort, roster=replace(everyone.without_features(), roster=None))
+
+
 def _conclude(log: ProblemLog, build: Callable[[], Cohort]) -> Cohort:
     try:
         cohort = build()
         if not cohort.subjects:
             raise InputError(Problem("No subject is left.", "Check the groups and exclusions."))
         if cohort.features:
-            cohort = check(cohort, log)
+            check(cohort := _selected(with_quality(cleaned(cohort, log)), log), log)
     except InputError as error:
         log.add(*error.problems)
     if log.blocked:

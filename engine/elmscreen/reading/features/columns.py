@@ -23,6 +23,7 @@ from elmscreen.reading.features.ids import (
 from elmscreen.reading.features.measurements import Measurements
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
+from elmscreen.reading.rules import named_columns
 from elmscreen.reading.text.numbers import MISSING_CODES
 from elmscreen.reading.text.sheet import Sheet, not_a_number
 from elmscreen.reading.vocabulary import could_be_labels, find_name, plays
@@ -108,7 +109,8 @@ def sort_columns(sheet: Sheet, log: ProblemLog) -> Columns:
     log.offer("id_column", header)
     log.offer("drop_columns", header)
     given = [options.label_column, options.site_column, options.person_column]
-    wanted = filter(None, [*given, *options.covariates, *options.drop_columns])
+    chosen = named_columns(options.where, options.match)
+    wanted = filter(None, [*given, *options.covariates, *options.drop_columns, *chosen])
     reserved = {find_name(name, header) for name in wanted}
     n_text, n_numbers = is_text.sum(axis=0), (~np.isnan(values)).sum(axis=0)
     numeric: list[int] = []

@@ -23,7 +23,7 @@ from elmscreen.reading.features.matrices import edge_moves
 from elmscreen.reading.features.measurements import Measurements
 from elmscreen.reading.features.regions import align
 from elmscreen.reading.features.scans import Scan
-from elmscreen.reading.features.series import connect, require_signals, time_axis
+from elmscreen.reading.features.series import complete_points, connect, require_signals, time_axis
 from elmscreen.reading.features.sparse import over_all_nodes
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.options import CohortOptions
@@ -140,6 +140,7 @@ def _assemble(
     X = np.full((len(scans), len(features.names)), 0.0 if sparse else np.nan)
     moves = {}
     kept: list[Scan] = []
+    lengths = []
     for scan, layout in zip(scans, layouts, strict=True):
         with log.reading(scan.frame.file):
             if (places := alignment.places.get(layout)) is None:
@@ -152,11 +153,12 @@ def _assemble(
             if axis is not None:
                 # Unused regions go first, so that they cannot spoil a partial correlation.
                 series = scan.frame.values if axis == "rows" else scan.frame.values.T
-                matrix = connect(series[:, places >= 0], measure)
+                matrix = connect(series := series[:, places >= 0], measure)
                 edges, places = matrix[np.triu_indices(len(matrix), 1)], places[places >= 0]
                 if np.isnan(edges).all():
                     cause = "Every region's signal is constant."
                     raise InputError(Problem(cause, "Process the subject again, or go on without."))
+                lengths.append(len(complete_points(series)[0]))
             if edges is not None:
                 if layout not in moves:
                     moves[layout] = edge_moves(places, size)
@@ -164,4 +166,4 @@ def _assemble(
                 X[len(kept), target] = edges[used]
             kept.append(scan)
     data = _measured(kept, kind, X[: len(kept)], features, log)
-    return replace(data, recognised_atlas=alignment.recognised)
+    return replace(data, recognised_atlas=alignment.recognised, n_time_points=lengths or None)

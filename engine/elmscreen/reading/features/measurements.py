@@ -19,6 +19,8 @@ class Measurements:
     """The data files' columns that are not features, tidied."""
     from_files: bool = False
     """Whether each scan is a file of its own rather than a row of a table."""
+    n_time_points: list[int] | None = None
+    """Of each time series, those that its connectivity was computed from."""
     tangent: bool = False
     fisher_z: bool = False
     """Whether the files say that they hold Fisher's z."""

@@ -106,14 +106,19 @@ def time_axis(frames: Sequence[Frame], atlas: Atlas | None) -> tuple[str, str]:
     )
 
 
+def complete_points(series: Array) -> tuple[Array, Array]:
+    """The time points that no region lacks, and which regions are there at all."""
+    finite = np.isfinite(series)
+    present = finite.mean(axis=0) > 0.5
+    return series[finite[:, present].all(axis=1)], present
+
+
 def connect(series: Array, kind: str) -> Array:
     """The (regions, regions) connectivity of (time, regions); NaN where a region has no signal.
 
     Time points that are missing in any other region are left out.
     """
-    finite = np.isfinite(series)
-    present = finite.mean(axis=0) > 0.5
-    series = series[finite[:, present].all(axis=1)]
+    series, present = complete_points(series)
     if len(series) < FEWEST_TIME_POINTS:
         cause = f"It has {len(series)} complete time points."
         raise InputError(Problem(cause, "Check the orientation, or go on without the file."))

@@ -112,6 +112,7 @@ def settle_repeats(
         motion = cohort.demographics["motion"]
         known = ([motion[row] for row in rows if motion[row] is not None] for rows in groups)
         averaged.demographics["motion"] = [fmean(values) if values else None for values in known]
-        if column in averaged.covariates:
-            averaged.covariates[column] = averaged.demographics["motion"]
+        for columns in (averaged.covariates, averaged.phenotypes):
+            if column in columns:
+                columns[column] = averaged.demographics["motion"]
     return averaged

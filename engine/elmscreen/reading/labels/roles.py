@@ -16,6 +16,7 @@ from elmscreen.reading.features.file_names import FOLDER
 from elmscreen.reading.labels.groups import find_label, group_names, parse_group
 from elmscreen.reading.labels.phenotypes import Phenotypes
 from elmscreen.reading.log import ProblemLog
+from elmscreen.reading.rules import named_columns
 from elmscreen.reading.vocabulary import (
     could_be_labels,
     find_name,
@@ -28,6 +29,7 @@ from elmscreen.reading.vocabulary import (
 OFF = "none"
 UNKNOWN_SITE = "unknown"
 _MOST_CODES = 10
+_MOST_COLUMNS, _MOST_CELLS = 300, 500_000
 
 
 def one_spelling(cells: Sequence[str]) -> list[str]:
@@ -185,6 +187,19 @@ class Roles:
                 continue
             self.log.add(Problem(cause, fix, option="covariates"))
         return covariates
+
+    def phenotypes(self, n_scans: int) -> dict[str, list[Any]]:
+        """The columns that have a role or are named in a rule, and the others up to a limit."""
+        header = self.table.sheet.header if self.table else []
+        wanted = named_columns(self.log.options.where, self.log.options.match)
+        named = [name for text in wanted if (name := find_name(text, self.names + header))]
+        roles = [*self.used.values(), *self.trait_columns().values()]
+        room = min(_MOST_COLUMNS, _MOST_CELLS // max(n_scans, 1))
+        names = [name for n, name in enumerate(self.names) if n < room or name in roles]
+        return {
+            name: _typed(self._cells(name, strict=name in named))
+            for name in dict.fromkeys(filter(None, names + named))
+        }
 
     def trait_columns(self) -> dict[str, str]:
         """The columns of the usual confounds, but for the one that is the label."""
