@@ -59,7 +59,7 @@ def findings_of(study: Study, X: Array, on_progress: OnProgress) -> Findings:
         X,
         study.subjects,
         rng=stream(study.seed, Purpose.FINDINGS),
-        covariates=design,
+        covariates=study.with_matched_numbers(design),
         positive=1 if study.positive is None else study.positive,
         feature_regions=cohort.feature_regions,
         networks=np.array([number.get(region.lobe, -1) for region in cohort.regions], int),

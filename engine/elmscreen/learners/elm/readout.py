@@ -58,7 +58,7 @@ def fit_readout(hidden: Array, subjects: Subjects, ridge: float | None, balanced
         gram = reduce(iadd, in_parts(part_of_gram, n_parts))
         if ridge is None and is_tall(subjects, n_nodes):
             return _by_generalised_validation(hidden, gram, target)
-        return _by_eigenvectors(hidden, gram, target, ridge, subjects.person)
+        return _by_eigenvectors(hidden, gram, target, ridge, subjects.block)
 
 
 def _by_eigenvectors(

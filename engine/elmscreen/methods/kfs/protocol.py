@@ -50,7 +50,7 @@ def paper_protocol(
     For each test fold, the candidates are the nine choices of validation fold, and the one that
     validates best is tested. All figures but the last are balanced accuracies, or R^2.
     """
-    n_folds = min(N_FOLDS, subjects.n_people)
+    n_folds = min(N_FOLDS, subjects.n_blocks)
     repeats = [subjects.folds(n_folds, rng) for _ in range(N_REPEATS)]
     layer = draw_layer(X.shape[1], settings, rng)
     hidden = linked(layer.transform(X), X, layer, settings)

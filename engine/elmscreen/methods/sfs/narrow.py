@@ -12,17 +12,17 @@ from elmscreen.methods.sfs.settings import SfsSettings
 class NarrowElm:
     """Each feature has its own row of weights, so a subset's network depends on the subset alone.
 
-    Subjects are kept sorted by person: ``rows`` gives their places in what was passed in.
+    Subjects are kept sorted by block: ``rows`` gives their places in what was passed in.
     """
 
     def __init__(self, X: Array, subjects: Subjects, layer: HiddenLayer, settings: SfsSettings):
-        self.rows = np.argsort(subjects.person, kind="stable")
+        self.rows = np.argsort(subjects.block, kind="stable")
         self.subjects = subjects[self.rows]
         self.sample_weight = self.subjects.sample_weight(settings.balanced)
         self.target = self.subjects.target
         self.penalty = settings.search_ridge * settings.n_hidden
         self._X, self._layer, self._settings = X, layer, settings
-        self._starts = np.r_[0, np.cumsum(np.bincount(self.subjects.person))]
+        self._starts = np.r_[0, np.cumsum(np.bincount(self.subjects.block))]
         self._fixed = np.sqrt(self.sample_weight), self._starts, self.penalty
 
     def columns(self, features: Array) -> Array:

@@ -45,8 +45,8 @@ def elm_training(elm: NarrowElm, features: Array) -> list[float]:
     np.linalg.solve(gram, moments := hidden.T @ elm.target)
     seconds = time.thread_time() - start
     subjects = elm.subjects
-    people = np.unique(np.linspace(0, subjects.n_people - 1, LEAVE_ONE_OUT_PEOPLE).astype(int))
-    left_out = subjects.person == people[:, None]
+    people = np.unique(np.linspace(0, subjects.n_blocks - 1, LEAVE_ONE_OUT_PEOPLE).astype(int))
+    left_out = subjects.block == people[:, None]
     parts = [(hidden[rows], elm.target[rows]) for rows in left_out]
     betas = np.linalg.solve(
         gram - np.array([rows.T @ rows for rows, _ in parts]),
@@ -99,7 +99,7 @@ def svm_figures(kind: str, X: Array, subjects: Subjects, rng: np.random.Generato
     svm, seconds = tuned_svm(kind, X, subjects, False, rng)
     rows = subjects.part(SVM_PEOPLE, rng)
     drawn = subjects[rows]
-    fold_of = drawn.person if drawn.n_people <= LEAVE_ONE_OUT_PEOPLE else drawn.folds(10, rng)
+    fold_of = drawn.block if drawn.n_people <= LEAVE_ONE_OUT_PEOPLE else drawn.folds(10, rng)
     left_out = fold_of == np.arange(fold_of.max() + 1)[:, None]
     scores = svm.scores(X[rows], drawn, np.ones(len(drawn)), list(map(np.flatnonzero, ~left_out)))
     tested = scores[fold_of, np.arange(len(drawn))]

@@ -145,7 +145,7 @@ class SfsUnits(MethodUnits[SfsSettings, SfsCosts]):
             paper["svm_linear"], paper["svm_rbf"] = (
                 figures_of(kind, part.scores[kind], part.rows[kind]) for kind in KINDS
             )
-            each = part.n_folds == subjects.n_people
+            each = part.n_folds == subjects.n_blocks
             paper["svm_test"] = "leave-one-out" if each else f"{part.n_folds}-fold cross-validation"
         return paper, curves
 
