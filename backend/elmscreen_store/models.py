@@ -75,6 +75,8 @@ class Role(StrEnum):
     PART = "part"
     """The data of one of the cohorts that were joined."""
     DATA = "data"
+    ROSTER = "roster"
+    """The subjects' columns before rules and matching, for the counts on the cohort's page."""
 
 
 class TokenKind(StrEnum):
@@ -237,12 +239,19 @@ class Cohort(Base):
     """The blob of the latest reading. A run keeps the one that it was started on."""
     created_at: Mapped[CreatedAt]
     shared_with_lab: Mapped[Flag]
+    upload_id: Mapped[str | None]
+    """The cohort whose files this one is read from, if it has none of its own."""
 
     owner: Mapped[User] = relationship(lazy="joined", innerjoin=True)
 
     @property
     def owner_name(self) -> str:
         return self.owner.name
+
+    @property
+    def holder_id(self) -> str:
+        """Of the cohort that holds this one's files."""
+        return self.upload_id or self.id
 
     @property
     def blocks_runs(self) -> list[Problem]:

@@ -168,6 +168,7 @@ class CohortOut(_Stored):
     name: str
     owner_name: str
     origin: Origin
+    upload_id: str | None = Field(description="The cohort whose files it is read from, if another.")
     status: CohortStatus
     progress: float
     options: Options
