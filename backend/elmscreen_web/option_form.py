@@ -11,13 +11,15 @@ from elmscreen.reading.features.morphometry import ASEG, STATS_COLUMNS
 from elmscreen.reading.labels.groups import group_names
 from elmscreen.reading.labels.phenotypes import TABLE_ORDER
 from elmscreen.reading.options import CohortOptions
-from elmscreen_store.models import Cohort, Origin
+from elmscreen_store.models import Cohort, CohortStatus, Origin
 
 _TITLES = {
     "labels": "Label table",
     "id_column": "Subject id column",
     "positive": "Patient group (positive class)",
     "groups": "Groups to compare",
+    "where": "Inclusion rules",
+    "match": "Columns to match on",
     "kind": "Kind of data",
     "variant": "Pipeline output",
     "repeats": "Several scans of one person",
@@ -36,6 +38,8 @@ _TITLES = {
 _HINTS = {
     "groups": "Clear a name to leave that label out. Give labels the same name to merge them.",
     "covariates": "Their effect is removed from the features, inside each fold.",
+    "where": "One on each line, such as AGE < 18.",
+    "match": "One on each line. AGE:2 matches to within 2 years.",
     "measures": "None ticked: the five of the ADHD paper from subject folders, or all tables.",
     "missing_values": "Separated by commas.",
     "drop_columns": "Separated by commas.",
@@ -44,7 +48,9 @@ _HINTS = {
     "exclude": "Ids, separated by commas.",
     "subject_order": "For data without ids: a file of ids, or labels for the label table's order.",
 }
-_APPLY_TO = {Origin.EXAMPLE: (), Origin.JOIN: ("positive", "skip_unreadable")}
+_OF_DESIGN = ("where", "match")
+"""These have a form of their own, once the cohort has been read."""
+_APPLY_TO = {Origin.EXAMPLE: (), Origin.JOIN: ("positive", "skip_unreadable", *_OF_DESIGN)}
 _MOST_CHOICES = 500
 _MOST_FILES = 100
 _SERIES = 4
@@ -57,7 +63,7 @@ class Field:
     title: str
     hint: str
     control: str
-    """``flag``, ``one``, ``many``, ``groups``, ``list`` or ``text``"""
+    """``flag``, ``one``, ``many``, ``groups``, ``list``, ``lines`` or ``text``"""
     choices: dict[str, str]
     """Each value, and how it is shown."""
     value: Any
@@ -106,11 +112,15 @@ def option_fields(cohort: Cohort, problems: list[Problem], file_names: list[str]
             continue
         questions = [p for p in problems if p.option == name and p.severity == "error"]
         value = cohort.options.get(name, spec.default)
+        if name in _OF_DESIGN and (cohort.status == CohortStatus.READY or not value):
+            continue
         literal = [choice for option in get_args(spec.annotation) for choice in get_args(option)]
         choices = [c for p in questions for c in p.choices] or literal or known.get(name, [])
         given = value if isinstance(value, list) else [value] * isinstance(value, str)
         if spec.annotation is bool:
             control = "flag"
+        elif name in _OF_DESIGN:
+            control = "lines"
         elif name == "groups" and (labels := list(description.get("all_labels", ())) or choices):
             control, value = "groups", _group_names(value, labels)
         elif get_origin(spec.annotation) is list:

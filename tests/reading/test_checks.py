@@ -10,5 +10,5 @@ def test_duplicates_become_one_person_and_outliers_are_named(tmp_path):
     for index, matrix in enumerate(matrices):
         write(tmp_path / f"s{index}.txt", matrix)
     cohort = read_cohort(tmp_path)
-    assert [problem.items for problem in cohort.problems] == [("s7",), ("s1 = s3",)]
+    assert [problem.items for problem in cohort.problems] == [("s1 = s3",), ("s7",)]
     assert cohort.people[3] == "s1"

@@ -4,8 +4,10 @@ import io
 import json
 import sys
 import warnings
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 from sqlalchemy import delete, select
 
@@ -13,7 +15,7 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.data.synthetic import example_cohort
 from elmscreen.problems import InputError
 from elmscreen.reading.options import parse_options
-from elmscreen.reading.read import join_cohorts, read_sources
+from elmscreen.reading.read import Parsed, join_cohorts, read_sources
 from elmscreen.reading.sources import Source
 from elmscreen.reporting.review import review
 from elmscreen_store import blobs, columns, models, queue
@@ -28,11 +30,20 @@ def _report(share: float, file: str | None) -> None:
     print(json.dumps([share, file]), flush=True)
 
 
-def _read(database: Database, cohort_id: str) -> Cohort:
+def read_stored(
+    database: Database,
+    cohort_id: str,
+    options: Mapping[str, Any] | None = None,
+    parsed: Parsed | None = None,
+) -> Cohort:
+    """The cohort's files, read with its own options or with these in their place.
+
+    Calls for one cohort that share ``parsed``, which starts empty, parse the files less often.
+    """
     with database.transaction() as session:
         stored = session.get_one(models.Cohort, cohort_id)
         files = session.scalars(
-            select(Blob).where(Blob.cohort_id == cohort_id).order_by(Blob.id)
+            select(Blob).where(Blob.cohort_id == stored.holder_id).order_by(Blob.id)
         ).all()
     if stored.origin == Origin.EXAMPLE:
         return example_cohort()
@@ -44,17 +55,19 @@ def _read(database: Database, cohort_id: str) -> Cohort:
             if blob.role == role
         ]
 
+    options = stored.options if options is None else options
     if stored.origin == Origin.JOIN:
         parts = [Cohort.from_bytes(part.open().read()) for part in sources(Role.PART)]
-        return join_cohorts(parts, **stored.options)
-    options = parse_options(stored.options)
-    return read_sources(sources(Role.FILE), options, sources(Role.LABELS), _report)
+        return join_cohorts(parts, **options)
+    return read_sources(
+        sources(Role.FILE), parse_options(options), sources(Role.LABELS), _report, parsed
+    )
 
 
 def read_and_store(database: Database, claim: Claim) -> None:
     cohort_id = str(claim.cohort_id)
     try:
-        cohort = _read(database, cohort_id)
+        cohort = read_stored(database, cohort_id)
     except InputError as error:
         with database.transaction() as session:
             if queue.finish(session, claim):
@@ -66,16 +79,24 @@ def read_and_store(database: Database, claim: Claim) -> None:
         return
     _report(1, None)
     data = blobs.NewBlob(Role.DATA, "cohort.npz", io.BytesIO(cohort.to_bytes()))
+    rosters = [
+        blobs.NewBlob(Role.ROSTER, "roster.npz", io.BytesIO(roster.to_bytes()))
+        for roster in filter(None, [cohort.roster])
+    ]
     description = cohort.describe()
     overview = review(cohort)
     with database.transaction() as session:
         if not queue.finish(session, claim):
             return
         in_use = select(Run.data_id).where(Run.cohort_id == cohort_id)
-        stale = (Blob.cohort_id == cohort_id, Blob.role == Role.DATA, Blob.id.not_in(in_use))
+        stale = (
+            Blob.cohort_id == cohort_id,
+            Blob.role.in_([Role.DATA, Role.ROSTER]),
+            Blob.id.not_in(in_use),
+        )
         session.connection().execute(delete(Blob).where(*stale))
         stored = session.get_one(models.Cohort, cohort_id)
-        [stored.data_id] = blobs.put(session, cohort_id, [data])
+        stored.data_id = blobs.put(session, cohort_id, [data, *rosters])[0]
         session.get_one(Blob, stored.data_id).description = description
         columns.store(session, stored.data_id, cohort)
         stored.status = CohortStatus.READY

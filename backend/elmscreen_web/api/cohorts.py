@@ -1,13 +1,15 @@
 """Cohorts."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, File, Form, Query, UploadFile
+from fastapi import APIRouter, Depends, File, Form, Query, Response, UploadFile
+from pydantic import BaseModel, ConfigDict
 
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits
 from elmscreen.reading.sources import clean_name
+from elmscreen.reporting.design import Choices, Preview
 from elmscreen_store.blobs import NewBlob
 from elmscreen_store.models import Role
 from elmscreen_web.api.shapes import (
@@ -19,7 +21,7 @@ from elmscreen_web.api.shapes import (
     SharingIn,
 )
 from elmscreen_web.dependencies import Db, Me, Paged
-from elmscreen_web.services import cohorts, sharing
+from elmscreen_web.services import cohorts, designs, sharing
 
 router = APIRouter(prefix="/cohorts", tags=["cohorts"])
 
@@ -39,6 +41,15 @@ async def _uploads(
 
 
 Uploads = Annotated[list[NewBlob], Depends(_uploads)]
+
+
+class Selection(BaseModel):
+    """What is left out stays as the cohort has it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    where: list[str] = []
+    match: list[str] = []
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -104,14 +115,42 @@ def change_cohort(cohort_id: str, body: CohortChange, database: Db, user: Me) ->
 
 @router.delete("/{cohort_id}", status_code=204)
 def delete_cohort(cohort_id: str, database: Db, user: Me) -> None:
-    """Delete the cohort with its files, runs and results."""
+    """Delete the cohort with its runs and results, and the files that no other is read from."""
     cohorts.remove(database, user, cohort_id)
 
 
 @router.get("/{cohort_id}/review")
 def review_cohort(cohort_id: str, database: Db, user: Me) -> dict[str, Any]:
-    """The subjects, the groups' balance, and plotly figures of the group means."""
+    """The subjects, their flow, the participants' table, and plotly figures of the group means."""
     return cohorts.review(database, user, cohort_id)
+
+
+@router.get("/{cohort_id}/{table}.csv", response_class=Response)
+def get_cohort_table(
+    cohort_id: str, table: Literal["flow", "participants"], database: Db, user: Me
+) -> Response:
+    """As a run of the cohort writes it."""
+    headers = {"Content-Disposition": f'attachment; filename="{table}.csv"'}
+    return Response(designs.table(database, user, cohort_id, table), 200, headers, "text/csv")
+
+
+@router.get("/{cohort_id}/columns")
+def list_columns(cohort_id: str, database: Db, user: Me) -> Choices:
+    """What `where` and `match` can name, with each column's values before any rule."""
+    return designs.choices(database, user, cohort_id)
+
+
+@router.post("/{cohort_id}/preview")
+def preview_selection(cohort_id: str, body: Selection, database: Db, user: Me) -> Preview:
+    """Who would be in the cohort with these rules and this matching. Nothing changes."""
+    return designs.preview(database, user, cohort_id, body.model_dump(exclude_unset=True))
+
+
+@router.post("/{cohort_id}/derive", status_code=201)
+def derive_cohort(cohort_id: str, body: CohortChange, database: Db, user: Me) -> CohortOut:
+    """A new cohort from the same files, with `options` laid over this one's. Poll it as usual."""
+    cohort = designs.derive(database, user, cohort_id, body.name or "", body.options)
+    return CohortOut.model_validate(cohort)
 
 
 @router.get("/{cohort_id}/files")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from elmscreen.problems import InputError, Problem, counted
@@ -30,7 +30,7 @@ def require_ready(cohort: Cohort) -> int:
     return cohort.data_id
 
 
-def _new(
+def new(
     session: Session, user: User, name: str, origin: Origin, options: Mapping[str, Any]
 ) -> Cohort:
     cohort = Cohort(
@@ -43,6 +43,13 @@ def _new(
     session.add(cohort)
     session.flush()
     return cohort
+
+
+def laid_over(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """None takes an option back."""
+    changed = parse_options(options)
+    kept = {name: value for name, value in earlier.items() if name not in options}
+    return parse_options(kept | changed.model_dump(exclude_unset=True)).given()
 
 
 def _store(
@@ -91,7 +98,7 @@ def create(
         raise InputError(Problem("No files were sent.", "Send the data as the field files."))
     with database.transaction() as session:
         name = name or (uploads[0].name.partition("/")[0] if uploads else "Unnamed cohort")
-        cohort = _new(session, user, name, Origin.UPLOAD, options)
+        cohort = new(session, user, name, Origin.UPLOAD, options)
         _store(session, user, cohort, uploads)
         if read:
             jobs.queue_reading(session, cohort)
@@ -101,7 +108,7 @@ def create(
 
 def create_example(database: Database, user: User) -> Cohort:
     with database.transaction() as session:
-        cohort = _new(session, user, EXAMPLE_NAME, Origin.EXAMPLE, {})
+        cohort = new(session, user, EXAMPLE_NAME, Origin.EXAMPLE, {})
         jobs.queue_reading(session, cohort)
     wake(database)
     return get(database, user, cohort.id)
@@ -119,7 +126,7 @@ def create_join(
         if len(parts) < len(cohort_ids):
             raise InputError(Problem("A cohort cannot be joined to itself.", "Choose two cohorts."))
         name = name or " + ".join(parts[part_id].name for part_id in cohort_ids)
-        cohort = _new(session, user, name, Origin.JOIN, options)
+        cohort = new(session, user, name, Origin.JOIN, options)
         for part_id in cohort_ids:
             blobs.copy(session, require_ready(parts[part_id]), cohort.id, Role.PART)
         audit.record(session, user, Action.UPLOAD, cohort.id, f"joined {', '.join(cohort_ids)}")
@@ -132,6 +139,8 @@ def _open_for_files(session: Session, user: User, cohort_id: str) -> Cohort:
     cohort = access.changeable_cohort(session, user, cohort_id)
     if cohort.origin != Origin.UPLOAD:
         raise WrongState("This cohort was not uploaded, so it has no files to change.")
+    if cohort.upload_id:
+        raise WrongState("This cohort is read from another's files. Change them there.")
     jobs.withdraw_reading(session, cohort, CohortStatus.UPLOADING)
     return cohort
 
@@ -158,7 +167,7 @@ def remove_file(database: Database, user: User, cohort_id: str, name: str) -> Co
 
 def files(database: Database, user: User, cohort_id: str) -> list[Blob]:
     with database.transaction() as session:
-        which = Blob.cohort_id == access.cohort(session, user, cohort_id).id
+        which = Blob.cohort_id == access.cohort(session, user, cohort_id).holder_id
         query = select(Blob).where(which, Blob.role.in_(_UPLOADS)).order_by(Blob.name)
         return list(session.scalars(query))
 
@@ -169,9 +178,7 @@ def read_again(
     """``options`` are laid over the earlier ones, and None takes one back."""
     with database.transaction() as session:
         cohort = access.changeable_cohort(session, user, cohort_id)
-        changed = parse_options(options)
-        kept = {name: value for name, value in cohort.options.items() if name not in options}
-        cohort.options = parse_options(kept | changed.model_dump(exclude_unset=True)).given()
+        cohort.options = laid_over(cohort.options, options)
         jobs.queue_reading(session, cohort)
     wake(database)
     return cohort
@@ -201,10 +208,23 @@ def newest(database: Database, user: User, window: Window) -> Page[Cohort]:
         return window.of(session, query)
 
 
+def _pass_files_on(session: Session, cohort_id: str) -> bool:
+    """To the oldest of the cohorts that are read from them. False if there is none."""
+    readers = select(Cohort.id).where(Cohort.upload_id == cohort_id)
+    if (heir := session.scalar(readers.order_by(Cohort.created_at, Cohort.id))) is None:
+        return False
+    files = (Blob.cohort_id == cohort_id, Blob.role.in_([*_UPLOADS, Role.PART]))
+    session.execute(update(Blob).where(*files).values(cohort_id=heir))
+    session.execute(update(Cohort).where(Cohort.id == heir).values(upload_id=None))
+    session.execute(update(Cohort).where(Cohort.upload_id == cohort_id).values(upload_id=heir))
+    return True
+
+
 def remove(database: Database, user: User, cohort_id: str) -> None:
-    """With its files, runs and results."""
+    """With its runs and results, and its files unless another cohort is read from them."""
     with database.transaction() as session:
         access.changeable_cohort(session, user, cohort_id)
+        stay = "; its files stay with another cohort" * _pass_files_on(session, cohort_id)
         session.execute(delete(Cohort).where(Cohort.id == cohort_id))
-        audit.record(session, user, Action.DELETE, cohort_id, "the cohort and its runs")
+        audit.record(session, user, Action.DELETE, cohort_id, f"the cohort and its runs{stay}")
     database.forget_deleted()

@@ -73,6 +73,8 @@ class Cohort:
     matched_sets: list[int] | None = None
     """Subjects of one number were matched with each other."""
     matched_on: list[str] = field(default_factory=list)
+    calipers: dict[str, float] = field(default_factory=dict)
+    """For each number that was matched on, in its own units. The other columns are equal."""
     before_matching: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """The standardised differences, by column and level."""
     flow: list[Step] = field(default_factory=list)

@@ -53,7 +53,24 @@ class Sieve:
 
 
 def flow_table(cohort: Cohort) -> Table:
-    """A row for each step, down to the subjects that a run takes."""
+    """How many subjects each step removed, down to those that a run takes, as in ``flow.csv``.
+
+    Parameters
+    ----------
+    cohort : Cohort
+
+    Returns
+    -------
+    dict of lists
+        Columns with a row for each step. ``pandas.DataFrame`` takes it as it is.
+
+    Examples
+    --------
+    >>> from elmscreen import example_cohort
+    >>> flow = flow_table(example_cohort(n_subjects=40, n_regions=10))
+    >>> flow["step"], flow["n_left"], flow["left_patient"]
+    (['Subjects with data'], [40], [20])
+    """
     sieve = Sieve(cohort.without_features())
     sieve.keep_labelled()
     steps: list[Step] = sieve.cohort().flow

@@ -134,7 +134,26 @@ class _Participants:
 
 
 def participants_table(cohort: Cohort) -> Table:
-    """People count once, however many scans they have. Empty without labels."""
+    """The groups' sizes and characteristics, as in ``participants.csv``.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        People count once, however many scans they have.
+
+    Returns
+    -------
+    dict of lists
+        Columns with a row for each characteristic and level, or none if there are no labels.
+        ``pandas.DataFrame`` takes it as it is.
+
+    Examples
+    --------
+    >>> from elmscreen import example_cohort
+    >>> table = participants_table(example_cohort(n_subjects=40, n_regions=10))
+    >>> table["characteristic"], table["group_patient"]
+    (['People'], ['20'])
+    """
     table = _Participants(cohort)
     if not table.people:
         return {}

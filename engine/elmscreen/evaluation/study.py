@@ -114,8 +114,7 @@ class Study:
 
         Matches are near, not equal. A test within sets is keen enough to find what is left.
         """
-        columns = (self.cohort.phenotypes[name] for name in self.cohort.matched_on)
-        numbers = [values for values in columns if all(isinstance(v, float) for v in values)]
+        numbers = (np.array(self.cohort.phenotypes[name], float) for name in self.cohort.calipers)
         return np.column_stack([design, *numbers])
 
     def prepare(self, X: Array, split: Split, scaling: Scaling) -> tuple[Array, Array]:

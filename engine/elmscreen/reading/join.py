@@ -122,6 +122,7 @@ def join(first: Cohort, second: Cohort, log: ProblemLog) -> Cohort:
         phenotypes=b.phenotypes | a.phenotypes,
         matched_sets=matched.matched_sets,
         matched_on=matched.matched_on,
+        calipers=matched.calipers,
         before_matching=matched.before_matching,
         flow=labelled.flow,
         options=b.options | a.options,

@@ -199,7 +199,7 @@ def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
 
 def _selected(everyone: Cohort, log: ProblemLog) -> Cohort:
     """Rules and matching wait until other questions are answered, since they depend on those."""
-    cohort = everyone if log.blocked else chosen(everyone, log.options)
+    cohort = everyone if log.blocked else chosen(everyone, log.options.where, log.options.match)
     if not cohort.continuous and set(cohort.labels or []) != set(everyone.labels or []):
         labels = cohort.labels or []
         if cohort.positive not in labels:

@@ -10,12 +10,14 @@ function groupsOf(field) {
   return named.map(([name, label]) => (name === label ? label : `${name}=${label}`));
 }
 
-const text = (field) => field.querySelector("input, select").value;
+const text = (field) => field.querySelector("input, select, textarea").value;
+const parts = (mark) => (field) => text(field).split(mark).map((part) => part.trim()).filter(Boolean);
 const READERS = {
   flag: (field) => field.querySelector("input").checked,
   one: text,
   text,
-  list: (field) => text(field).split(",").map((part) => part.trim()).filter(Boolean),
+  list: parts(","),
+  lines: parts("\n"),
   many: (field) => [...field.querySelectorAll(":checked")].map((box) => box.value),
   groups: groupsOf,
 };
@@ -27,9 +29,21 @@ function optionsOf(form) {
   );
 }
 
+// Reads the cohort again with these options, or makes a new one with them from the same files.
+export async function change(url, options, asNew) {
+  const { id } = await (asNew ? call("POST", `${url}/derive`, { options }) : call("PATCH", url, { options }));
+  await leaveFor(`/cohorts/${id}`);
+}
+
+for (const offer of document.querySelectorAll("form[data-change]")) {
+  onSubmit(offer, () => change(offer.dataset.change, JSON.parse(offer.dataset.to), "asNew" in offer.dataset));
+}
+
 const form = document.querySelector("form[data-options]");
 if (form) {
   const shown = optionsOf(form);
+  let asNew;
+  form.addEventListener("submit", ({ submitter }) => (asNew = submitter?.hasAttribute("data-as-new")));
   onSubmit(form, async () => {
     const changed = Object.entries(optionsOf(form)).filter(
       ([name, value]) => JSON.stringify(value) !== JSON.stringify(shown[name]),
@@ -37,8 +51,7 @@ if (form) {
     let options = Object.fromEntries(changed);
     // Unless they were chosen with it, the groups and the patient group name the old column's values.
     if ("label_column" in options) options = { groups: null, positive: null, ...options };
-    await call("PATCH", form.dataset.options, { options });
-    await leaveFor(location.pathname);
+    await change(form.dataset.options, options, asNew);
   });
 }
 

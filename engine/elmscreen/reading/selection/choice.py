@@ -1,16 +1,16 @@
 """Rules, then matching: the same steps for a cohort that is read and for the browser's counts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from elmscreen.data.cohort import Cohort
-from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.selection.inclusion import included
 from elmscreen.reading.selection.matching import matched, whole_sets
 
 
-def chosen(cohort: Cohort, options: CohortOptions) -> Cohort:
+def chosen(cohort: Cohort, where: Sequence[str], match: Sequence[str]) -> Cohort:
     """``cohort`` needs no features, if it has its quality columns."""
-    cohort = included(cohort, options.where)
-    if not options.match:
+    cohort = included(cohort, where)
+    if not match:
         return whole_sets(cohort)
-    return matched(replace(cohort, matched_sets=None), options.match)
+    return matched(replace(cohort, matched_sets=None), match)

@@ -1,6 +1,5 @@
 """Inclusion rules, applied to a cohort's columns."""
 
-import operator
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +17,7 @@ from elmscreen.reading.rules import ORDERINGS, Rule, as_number, parse_rule, rule
 from elmscreen.reading.selection.quality import QUALITY, with_quality
 from elmscreen.reading.vocabulary import find_name, same_word
 
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
 
 def column_named(wanted: str, cohort: Cohort, option: str) -> str:
@@ -47,7 +46,7 @@ def meets(rule: Rule, values: Sequence[Any]) -> Array:
         if texts := sorted({value for value in values if isinstance(value, str)}):
             fix = "Compare it with = or in, or name those as codes for missing values."
             raise rule_error(rule, f"the column holds text: {listing(texts)}.", fix)
-        limit = as_number(rule.values[0])
+        limit = np.array(as_number(rule.values[0]))
         return np.asarray(_COMPARISONS[rule.operator](np.array(values, float), limit))
     keys = {value: _key(value) for value in set(values) - {None}}
     present, listed = set(keys.values()), set(map(_key, rule.values))
@@ -57,7 +56,7 @@ def meets(rule: Rule, values: Sequence[Any]) -> Array:
         levels = listing(sorted(map(cell_text, keys)), 30) or "none"
         raise rule_error(rule, f"nobody has {listing(unknown)}.", f"The values are {levels}.")
     is_listed = np.array([keys.get(value) in listed for value in values], bool)
-    return known & (is_listed != rule.excludes_values)
+    return np.asarray(known & (is_listed != rule.excludes_values))
 
 
 def resolved(text: str, cohort: Cohort) -> Rule:

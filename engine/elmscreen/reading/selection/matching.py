@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,17 +13,27 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.data.flow import MOST_GROUPS, Sieve
 from elmscreen.data.obstacles import stray_values
 from elmscreen.data.participants import participants_table
+from elmscreen.data.subjects import codes
 from elmscreen.data.tables import rows_of
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.rules import parse_match
 from elmscreen.reading.selection.assignment import optimal_sets, trimmed
 from elmscreen.reading.selection.inclusion import column_named
 
-CALIPER = 0.75
-"""In pooled standard deviations, for a number that is given no caliper of its own."""
-_KEPT_FOR_CHOSEN, _KEPT_FOR_TRAITS = 0.5, 0.9
-"""The least share of the sets that trimming leaves, to balance each kind of column."""
+CALIPER = 1
+"""The widest, in pooled standard deviations, for a number that is given none of its own."""
+_NARROWINGS = (1, 0.75, 0.5, 0.25, 0.1)
+_FEWEST_KEPT, _FEWEST_SETS = 0.25, 10
+"""A share of the sets that the widest calipers make, and a count. No balance is worth fewer."""
+_KEPT_FOR_TRAITS = 0.9
 _MOST_LEVELS = 10
+
+
+class _Matches(NamedTuple):
+    calipers: dict[str, float]
+    sets: Array
+    kept: Array
+    """The sets that are left after trimming."""
 
 
 def _refusal(cause: str, fix: str) -> InputError:
@@ -63,48 +74,90 @@ def _calipers(cohort: Cohort, match: Sequence[str]) -> dict[str, float | None]:
     return calipers
 
 
-def _sets(
-    labels: Array, exact: Sequence[Array], near: Sequence[tuple[Array, float | None]], known: Array
-) -> Array:
-    """(sets, groups) of people. ``near`` holds each number with its caliper."""
-    groups = np.unique(labels)
-    numbers = np.array([values for values, _ in near]).reshape(-1, labels.size).T
-    variances = [moments(numbers[known & (labels == group)], False)[1] for group in groups]
-    spreads = np.sqrt(np.mean(variances, axis=0))
-    spreads = np.where(spreads > 0, spreads, 1)
-    widths = (width for _, width in near)
-    calipers = [w / spread if w else CALIPER for w, spread in zip(widths, spreads, strict=True)]
-    strata = defaultdict(list)
-    for person in np.flatnonzero(known):
-        strata[tuple(values[person] for values in exact)].append(person)
-    sets, numbers = [np.empty((0, groups.size), np.int64)], numbers / spreads
-    for stratum in map(np.array, strata.values()):
-        members = [stratum[labels[stratum] == group] for group in groups]
-        if all(map(len, members)):
-            sets.append(optimal_sets(members, numbers, np.array(calipers)))
-    return np.vstack(sets)
+class _Matcher:
+    """Among people rather than scans. Sets are (sets, groups) arrays of people."""
 
+    def __init__(
+        self, cohort: Cohort, people: list[list[int]], calipers: dict[str, float | None]
+    ) -> None:
+        items = [
+            characteristic(name, cohort.phenotypes[name], people, categorical=caliper == 0)
+            for name, caliper in calipers.items()
+        ]
+        first = [rows[0] for rows in people]
+        self.known = np.all([item.known for item in items], axis=0)
+        self._near = [
+            replace(item, values=np.where(item.known, item.values, np.nan).astype(float))
+            for item in items
+            if item.is_number or calipers[item.name]
+        ]
+        names = [item.name for item in self._near]
+        exact = [item.values for item in items if item.name not in names]
+        exact += [np.array(cohort.sites)[first]] if cohort.sites else []
+        self._traits = [
+            trait
+            for trait in traits_of(cohort, people)
+            if trait.name not in calipers and len(trait.levels) <= _MOST_LEVELS
+        ]
+        self._labels = codes(np.array(cohort.labels)[first])
+        self._groups = range(self._labels.max() + 1)
+        self._strata = defaultdict(list)
+        for person in np.flatnonzero(self.known):
+            self._strata[tuple(values[person] for values in exact)].append(person)
+        numbers = self._columns(self._near)[0]
+        members = (self.known & (self._labels == group) for group in self._groups)
+        spreads = np.sqrt(np.mean([moments(numbers[rows], False)[1] for rows in members], axis=0))
+        self._spreads = np.where(spreads > 0, spreads, 1)
+        self._numbers = numbers / self._spreads
+        self._widest = {
+            name: calipers[name] or float(f"{CALIPER * spread:.2g}")
+            for name, spread in zip(names, self._spreads, strict=True)
+        }
 
-def _balanced(
-    sets: Array, chosen: Sequence[Characteristic], traits: Sequence[Characteristic]
-) -> Array:
-    """Within the calipers one group can still lie higher throughout, so some sets are dropped.
+    def _columns(self, items: Sequence[Characteristic]) -> tuple[Array, Array]:
+        """(people, columns), and which of those are a category's levels."""
+        parts = [item.columns(item.levels) for item in items]
+        is_share = [
+            not item.is_number for item, part in zip(items, parts, strict=True) for _ in part.T
+        ]
+        return np.hstack([np.empty((self.known.size, 0)), *parts]), np.array(is_share, bool)
 
-    Age, sex, head size and motion are evened out too, if that costs few more sets.
-    """
+    def _sets(self, calipers: dict[str, float]) -> Array:
+        sets = [np.empty((0, len(self._groups)), np.int64)]
+        widths = np.array(list(calipers.values())) / self._spreads
+        for stratum in map(np.array, self._strata.values()):
+            members = [stratum[self._labels[stratum] == group] for group in self._groups]
+            if all(map(len, members)):
+                sets.append(optimal_sets(members, self._numbers, widths))
+        return np.vstack(sets)
 
-    def keep(items: Sequence[Characteristic], fewest: float) -> Array | None:
-        columns = [(item.columns(item.levels), item.is_number) for item in items]
-        values = np.hstack([np.empty((len(chosen[0].values), 0)), *(c for c, _ in columns)])
-        is_share = np.array([not is_number for c, is_number in columns for _ in c.T], bool)
-        return trimmed(values[sets], is_share, int(np.ceil(fewest)))
+    def _trimmed(self, sets: Array, items: Sequence[Characteristic], fewest: float) -> Array | None:
+        values, is_share = self._columns(items)
+        kept = trimmed(values[sets], is_share, int(np.ceil(fewest)))
+        return None if kept is None else np.asarray(sets[kept])
 
-    numbers, names = [item for item in chosen if item.is_number], {item.name for item in chosen}
-    if (kept := keep(numbers, _KEPT_FOR_CHOSEN * len(sets))) is None:
-        return sets
-    others = [t for t in traits if t.name not in names and len(t.levels) <= _MOST_LEVELS]
-    better = keep(numbers + others, _KEPT_FOR_TRAITS * kept.size)
-    return np.asarray(sets[kept if better is None else better])
+    def best(self) -> _Matches:
+        """Wide calipers make many sets, in which one group can lie higher throughout. So narrower
+        ones are tried too, and those are taken that leave most sets after trimming for balance.
+
+        Age, sex, head size and motion are then evened out too, if that costs few more sets.
+        """
+        widest = self._sets(self._widest)
+        floor = min(len(widest), _FEWEST_SETS)
+        best, fewest = None, max(floor, _FEWEST_KEPT * len(widest))
+        for share in _NARROWINGS if self._near else [1]:
+            calipers = {
+                name: float(f"{share * width:.12g}") for name, width in self._widest.items()
+            }
+            if len(sets := widest if share == 1 else self._sets(calipers)) < max(fewest, 1):
+                break
+            if (kept := self._trimmed(sets, self._near, fewest)) is not None:
+                best, fewest = _Matches(calipers, sets, kept), len(kept) + 1
+        if best is None:
+            return _Matches(self._widest, widest, widest)
+        fewest = max(floor, _KEPT_FOR_TRAITS * len(best.kept))
+        even = self._trimmed(best.sets, self._near + self._traits, fewest)
+        return best if even is None else best._replace(kept=even)
 
 
 def _differences(cohort: Cohort) -> dict[str, dict[str, float | None]]:
@@ -120,24 +173,12 @@ def matched(cohort: Cohort, match: Sequence[str]) -> Cohort:
     _check_groups(cohort, people)
     calipers = _calipers(cohort, match)
     cohort = replace(cohort, matched_on=list(calipers))
-    chosen, exact, near = [], [], []
-    for name, caliper in calipers.items():
-        item = characteristic(name, cohort.phenotypes[name], people, categorical=caliper == 0)
-        chosen.append(item)
-        if item.is_number or caliper:
-            near.append((np.where(item.known, item.values, np.nan).astype(float), caliper))
-        else:
-            exact.append(item.values)
-    first = [rows[0] for rows in people]
-    if cohort.sites:
-        exact.append(np.array(cohort.sites)[first])
-    known = np.all([item.known for item in chosen], axis=0)
-    sets = _sets(np.array(cohort.labels)[first], exact, near, known)
+    matcher = _Matcher(cohort, people, calipers)
+    widths, sets, balanced = matcher.best()
     if not sets.size:
         within = " within a site" * bool(cohort.sites)
         cause = f"No people of different groups are alike in {listing(calipers)}{within}."
         raise _refusal(cause, "Match on fewer columns, or give wider calipers, as in AGE:3.")
-    balanced = _balanced(sets, chosen, traits_of(cohort, people))
 
     person_of = np.full(len(cohort.subjects), len(people))
     for person, rows in enumerate(people):
@@ -146,11 +187,14 @@ def matched(cohort: Cohort, match: Sequence[str]) -> Cohort:
     set_of[balanced] = 1 + np.argsort(np.argsort(balanced.min(axis=1)))[:, None]
     sieve = Sieve(
         replace(
-            cohort, matched_sets=set_of[person_of].tolist(), before_matching=_differences(cohort)
+            cohort,
+            matched_sets=set_of[person_of].tolist(),
+            calipers=widths,
+            before_matching=_differences(cohort),
         )
     )
     sieve.keep_labelled()
-    has_values = np.isin(person_of, np.flatnonzero(known))
+    has_values = np.isin(person_of, np.flatnonzero(matcher.known))
     sieve.keep(has_values, "No value to match on", "matching", ~has_values)
     sieve.keep(np.isin(person_of, sets), f"No match on {listing(calipers)}", "matching")
     sieve.keep(np.isin(person_of, balanced), "Sets trimmed for balance", "matching")
