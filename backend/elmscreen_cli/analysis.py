@@ -10,6 +10,7 @@ from elmscreen.data.tables import table_csv, write_csv
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.options import FILE_OPTIONS, CohortOptions
 from elmscreen.reading.read import read_cohort
+from elmscreen_cli.design import print_design
 from elmscreen_cli.terminal import print_problems, say
 
 
@@ -51,6 +52,7 @@ def _spare_inputs(target: Path, arguments: Namespace) -> None:
 def inspect(arguments: Namespace) -> None:
     cohort = _read(arguments)
     say(_describe(cohort, cohort.describe()))
+    print_design(cohort)
     print_problems(cohort.problems)
     if (target := arguments.export) is None:
         return
@@ -96,6 +98,7 @@ def run(arguments: Namespace) -> None:
     description = cohort.describe()
     spec = specify_run(description, **request, overrides=overrides)
     say(_describe(cohort, description), sys.stderr)
+    print_design(cohort, sys.stderr)
     print_problems(cohort.problems, sys.stderr)
     for path in prepare_folder(out):  # Before the run, so that none is wasted.
         _spare_inputs(path, arguments)

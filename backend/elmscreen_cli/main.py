@@ -24,7 +24,8 @@ def _cohort_arguments(parser: argparse.ArgumentParser) -> None:
             group.add_argument(flag(name), action="store_true", help=spec.description)
         elif get_origin(spec.annotation) is list:
             about = f"{spec.description} (repeatable)"
-            group.add_argument(flag(name), dest=name, action="append", metavar="NAME", help=about)
+            each = "RULE" if name == "where" else "NAME"
+            group.add_argument(flag(name), dest=name, action="append", metavar=each, help=about)
         else:
             choices = [
                 choice for option in get_args(spec.annotation) for choice in get_args(option)

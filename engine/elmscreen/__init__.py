@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from elmscreen.analysis import run
+    from elmscreen.data.flow import flow_table
+    from elmscreen.data.participants import participants_table
     from elmscreen.data.synthetic import example_cohort
     from elmscreen.evaluation.predictive_values import predictive_values
     from elmscreen.learners.elm.classifier import ELMClassifier
@@ -21,8 +23,10 @@ __all__ = [
     "FScoreSFS",
     "InputError",
     "example_cohort",
+    "flow_table",
     "join_cohorts",
     "load_model",
+    "participants_table",
     "predict",
     "predictive_values",
     "read_cohort",
@@ -37,6 +41,8 @@ _HOMES = {
     "InputError": "elmscreen.problems",
     "KFSELM": "elmscreen.methods.kfs.estimator",
     "example_cohort": "elmscreen.data.synthetic",
+    "flow_table": "elmscreen.data.flow",
+    "participants_table": "elmscreen.data.participants",
     "join_cohorts": "elmscreen.reading.read",
     "load_model": "elmscreen.prediction.model",
     "predict": "elmscreen.running.validation",

@@ -25,7 +25,7 @@ def test_from_upload_to_result(page, tmp_path):
     page.get_by_label("Patient group").select_option("1")
     press(page, "Read again")
     heading(page, "Start a run")
-    expect(page.get_by_role("region", name="Balance of the groups")).to_contain_text("Age, mean")
+    expect(page.get_by_role("region", name="Participants")).to_contain_text("age, mean")
     expect(drawn(page, "1 less 2").locator(".hm image")).to_be_visible()
     expect(page.locator("[data-estimate]")).to_contain_text("on 2 cores")
     assert serious_faults(page) == []

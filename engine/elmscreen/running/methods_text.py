@@ -11,6 +11,7 @@ from elmscreen.prose import Prose
 from elmscreen.rounding import percent
 from elmscreen.running import references
 from elmscreen.running.fitting import FinalModel
+from elmscreen.running.matching_text import describe_matching
 
 _SCALINGS = {"standard": "standardised", "range": "scaled to [0, 1]", "none": "left unscaled"}
 _MEMBERS = {
@@ -31,6 +32,7 @@ def methods_text(
 ) -> Methods:
     prose = Prose()
     describe_data(prose, summary)
+    describe_matching(prose, units.study.cohort)
     describe_corrections(prose, summary, model.curved)
     units.describe(results, prose)
     _describe_tests(prose, summary, counts)

@@ -9,6 +9,8 @@ from elmscreen.arrays import Array
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.compute.units import Results
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.flow import flow_table
+from elmscreen.data.participants import participants_table
 from elmscreen.data.tables import as_table
 from elmscreen.evaluation import features, held_out, stability
 from elmscreen.evaluation.findings import finding_counts, finding_tables
@@ -51,6 +53,8 @@ def reduce_units(
         "features": as_table(
             features.feature_table(study, selection, findings, frequency, model.effects)
         ),
+        "flow": flow_table(cohort),
+        "participants": participants_table(cohort),
         **finding_tables(study, findings),
         **held_out.score_tables(study, scores, probabilities, of_method.rivals),
     }
