@@ -12,7 +12,6 @@ from elmscreen.data.flow import flow_table
 from elmscreen.data.imbalance import imbalance_advice
 from elmscreen.data.participants import participants_table
 from elmscreen.data.tables import Table
-from elmscreen.problems import InputError
 from elmscreen.reading.options import CohortOptions
 from elmscreen.reading.rules import Rule, parse_match, parse_rule
 from elmscreen.reading.selection.choice import chosen
@@ -110,14 +109,10 @@ def preview(roster: Cohort, options: CohortOptions) -> Preview:
 
 
 def kept_aside(cohort: Cohort) -> dict[str, list[str]] | None:
-    """The sites that a rule leaves out, and the rules of a cohort of just those sites."""
-    where = list(cohort.options.get("where", []))
-    for place, text in enumerate(where):
-        try:
-            rule = resolved(text, cohort)
-        except InputError:  # A joined cohort need not have its parts' columns.
-            continue
-        if rule.excludes_values and rule.column == cohort.columns.get("site_column"):
-            where[place] = str(Rule.among(rule.column, rule.values))
-            return {"sites": list(rule.values), "where": where}
+    """The sites that the last rule on sites leaves out, and the rules of a cohort of just those."""
+    where, site = list(cohort.options.get("where", [])), cohort.columns.get("site_column", "")
+    for place, rule in reversed(list(enumerate(map(parse_rule, where)))):
+        if find_name(rule.column, cohort.phenotypes) == site:
+            where[place] = str(Rule.among(site, rule.values))
+            return {"sites": list(rule.values), "where": where} if rule.excludes_values else None
     return None

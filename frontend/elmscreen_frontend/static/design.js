@@ -11,7 +11,7 @@ const size = (value) => Math.abs(value).toFixed(2);
 
 function byGroup(step, prefix) {
   const counts = Object.entries(step).filter(([name]) => name.startsWith(prefix));
-  const texts = counts.map(([name, n]) => `${name.slice(prefix.length)}: ${n.toLocaleString()}`);
+  const texts = counts.map(([name, n]) => `${n.toLocaleString()} in group ${name.slice(prefix.length)}`);
   return texts.length ? ` (${texts.join(", ")})` : "";
 }
 
@@ -21,7 +21,7 @@ function showCounts(place, answer, rules, matches) {
   const ofRules = steps.filter((step) => step.kind === "rule").slice(-answer.where.length);
   rules.forEach((row, n) => {
     const { n_removed: removed, n_missing: empty } = ofRules[n];
-    row.count.textContent = `removes ${removed.toLocaleString()}${byGroup(ofRules[n], "removed_")}${empty ? `, ${empty} for an empty cell` : ""}`;
+    row.count.textContent = `removes ${removed.toLocaleString()}${removed ? byGroup(ofRules[n], "removed_") : ""}${empty ? `, ${empty} for an empty cell` : ""}`;
   });
   const described = rowsOf(answer.participants).filter((row) => !row.level && row.smd_before != null && row.smd != null);
   for (const row of matches) {
@@ -45,8 +45,8 @@ async function setUp(card, form) {
   const named = (name) => columns.find((column) => column.name === name) ?? { name };
 
   const [site, sites] = [columns.find(({ role }) => role === "site"), aside.querySelector("select")];
-  const isAside = ({ column, operator, values }) => column === site?.name && operator === "!=" && Object.hasOwn(site.levels, values[0]);
-  const asideRule = rules.find(isAside);
+  const onSites = rules.findLast(({ column }) => column === site?.name);
+  const asideRule = onSites?.operator === "!=" && Object.hasOwn(site.levels, onSites.values[0]) ? onSites : null;
   if (site) {
     const largestFirst = Object.entries(site.levels).sort((a, b) => b[1] - a[1]);
     sites.append(element("option", { value: "" }, "None"), ...largestFirst.map(([value, n]) => element("option", { value }, `${value} (${n})`)));
