@@ -36,7 +36,7 @@ def _slopes(X: Array, mean: Array, nuisance: Nuisance) -> Array:
     def within_site(values: Array) -> Array:
         return _centred(values, observed_mean(values))
 
-    design = np.empty(nuisance.design.shape)
+    design: Array = np.empty(nuisance.design.shape)
     for _, rows, part in site_blocks(nuisance, design.shape[1]):
         design[rows, part] = within_site(nuisance.design[rows, part])
     # Scaling the columns first makes one cut-off right for head sizes and indicators alike.
