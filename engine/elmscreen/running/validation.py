@@ -110,9 +110,10 @@ def predict(
 
     Returns
     -------
-    Result
+    Prediction
         ``tables["predictions"]`` has columns of length n_subjects, and ``summary["held_out"]`` the
-        validation's figures or None. docs/replication.md has the other tables.
+        validation's figures or None. docs/replication.md has the other tables, which
+        ``save(folder)`` writes with a report.
 
     Examples
     --------
