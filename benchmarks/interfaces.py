@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import urlencode
 
 from elmscreen import load_model, predict, read_cohort
 from elmscreen.data.synthetic import planted_edges
@@ -85,7 +86,7 @@ def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[
             [None, lambda n=name: api.get(f"{url}/{n}"), None, lambda n=name: export(result, n)],
         )
     ids = {"run_id": made["run"], "cohort_id": made["cohort"]}
-    page.goto(url)
+    page.goto(f"/predict?{urlencode(ids)}")
     yield (
         "predict",
         [

@@ -1,4 +1,4 @@
-"""The commands that work on files: inspect, run and predict."""
+"""The commands that work on files: inspect and run."""
 
 import sys
 from argparse import Namespace
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from elmscreen.data.cohort import Cohort
-from elmscreen.data.tables import table_csv, write_csv
+from elmscreen.data.tables import write_csv
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.options import FILE_OPTIONS, CohortOptions
 from elmscreen.reading.read import read_cohort
@@ -14,12 +14,12 @@ from elmscreen_cli.design import print_design
 from elmscreen_cli.terminal import print_problems, say
 
 
-def _options(arguments: Namespace) -> dict[str, Any]:
+def cohort_options(arguments: Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in CohortOptions.model_fields}
 
 
 def _read(arguments: Namespace) -> Cohort:
-    return read_cohort(arguments.paths, **_options(arguments))
+    return read_cohort(arguments.paths, **cohort_options(arguments))
 
 
 def _describe(cohort: Cohort, description: dict[str, Any]) -> str:
@@ -38,10 +38,10 @@ def _describe(cohort: Cohort, description: dict[str, Any]) -> str:
     return "\n".join(f"{title + ':':<12}{value}" for title, value in lines.items() if value)
 
 
-def _spare_inputs(target: Path, arguments: Namespace) -> None:
+def spare_inputs(target: Path, arguments: Namespace) -> None:
     inputs = [
         *arguments.paths,
-        *(getattr(arguments, name, None) for name in (*FILE_OPTIONS, "model")),
+        *(getattr(arguments, name, None) for name in (*FILE_OPTIONS, "model", "controls")),
     ]
     if any(path and Path(path).resolve() == target.resolve() for path in inputs):
         raise InputError(
@@ -56,7 +56,7 @@ def inspect(arguments: Namespace) -> None:
     print_problems(cohort.problems)
     if (target := arguments.export) is None:
         return
-    _spare_inputs(target, arguments)
+    spare_inputs(target, arguments)
     leading = {"subject": cohort.subjects} | ({"label": cohort.labels} if cohort.labels else {})
     rows = (
         [*cells, *values.tolist()]
@@ -90,7 +90,7 @@ def run(arguments: Namespace) -> None:
         cohort = _read(arguments)
     else:
         record = Record.load(arguments.repeat)
-        given = {name: value for name, value in _options(arguments).items() if value}
+        given = {name: value for name, value in cohort_options(arguments).items() if value}
         record.check(cohort := read_cohort(arguments.paths, **record.options() | given))
         request = {"method": record.method, "preset": record.preset, "seed": record.seed} | request
         overrides = record.settings | overrides
@@ -101,7 +101,7 @@ def run(arguments: Namespace) -> None:
     print_design(cohort, sys.stderr)
     print_problems(cohort.problems, sys.stderr)
     for path in prepare_folder(out):  # Before the run, so that none is wasted.
-        _spare_inputs(path, arguments)
+        spare_inputs(path, arguments)
     result = analysis.run(
         cohort,
         spec.method,
@@ -115,21 +115,3 @@ def run(arguments: Namespace) -> None:
     title = Path(arguments.paths[0]).resolve().name
     result.save(out, title=title, subjects=arguments.report_subjects)
     say(f"{result!r}\nReport: {out / 'report.html'}")
-
-
-def predict(arguments: Namespace) -> None:
-    from elmscreen.prediction.model import load_model
-    from elmscreen.running import validation
-
-    model, out = load_model(arguments.model), arguments.out
-    _spare_inputs(out, arguments)
-    cohort = model.read_cohort(arguments.paths, **_options(arguments))
-    result = validation.predict(
-        model, cohort, ids_are_new=arguments.ids_are_new, same_target=arguments.same_target
-    )
-    cautions = map(Problem.from_json, result.summary["problems"])
-    print_problems([*cohort.problems, *cautions], sys.stderr)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(table_csv(result.tables["predictions"]))
-    verdict = result.summary["verdict"]
-    say("\n".join([verdict["headline"], *verdict["details"], f"Predictions: {out}"]))

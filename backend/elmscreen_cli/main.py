@@ -10,6 +10,7 @@ from typing import Any, get_args, get_origin
 from elmscreen import __version__
 from elmscreen.problems import InputError
 from elmscreen.reading.options import CohortOptions
+from elmscreen_cli import prediction_arguments
 from elmscreen_cli.terminal import flag, print_problems
 
 INPUT_FAULT = 2
@@ -107,16 +108,11 @@ def _parser() -> argparse.ArgumentParser:
         "--report-subjects", action="store_true", help="list each subject in the report"
     )
     _cohort_arguments(run)
-    predict = command("predict", "apply a run's model to new subjects", "analysis:predict")
-    predict.add_argument("model", type=Path, metavar="MODEL", help="model.npz, or its folder")
-    predict.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
-    predict.add_argument(
-        "--ids-are-new", action="store_true", help="ids that occur in training name other people"
-    )
-    predict.add_argument(
-        "--same-target", action="store_true", help="the label column only has another name"
-    )
+    predict = command("predict", "apply a run's model to new subjects", "prediction:predict")
+    prediction_arguments.of_predict(predict)
     _cohort_arguments(predict)
+    about = "give a result's predictive values, or explain a subject's prediction"
+    prediction_arguments.of_show(command("show", about, "prediction:show"))
     return parser
 
 

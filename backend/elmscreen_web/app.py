@@ -13,11 +13,11 @@ from elmscreen_store import jobs
 from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database
 from elmscreen_web import assets, monitoring
-from elmscreen_web.api import auth, cohorts, people, runs, server
+from elmscreen_web.api import auth, cohorts, people, predictions, runs, server
 from elmscreen_web.api.shapes import Error, RunProgress
 from elmscreen_web.failures import answer_failures
 from elmscreen_web.gate import Gate
-from elmscreen_web.pages import lab, result, work
+from elmscreen_web.pages import lab, predicting, result, work
 from elmscreen_web.services.downloads import Downloads
 from elmscreen_web.services.notices import Notifier
 from elmscreen_web.services.watching import Watchers
@@ -63,9 +63,16 @@ def create_app(database: Database, closing: Callable[[], bool] = lambda: False) 
     errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}, "5XX": {"model": Error}}
     declared = [Depends(HTTPBearer(auto_error=False))]  # For OpenAPI; the gate does the checking.
     app.include_router(auth.router, prefix="/api/v1", responses=errors)
-    for router in (cohorts.router, runs.router, people.router, server.router):
+    for router in (cohorts.router, predictions.router, runs.router, people.router, server.router):
         app.include_router(router, prefix="/api/v1", responses=errors, dependencies=declared)
-    for router in (monitoring.router, work.router, result.router, lab.router, assets.router):
+    for router in (
+        monitoring.router,
+        work.router,
+        result.router,
+        predicting.router,
+        lab.router,
+        assets.router,
+    ):
         app.include_router(router)
     app.mount("/static/swagger", assets.Assets(directory=package_file("fastapi_offline", "static")))
     app.mount("/static", assets.Assets(directory=STATIC))

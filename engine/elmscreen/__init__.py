@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from elmscreen.prediction.model import load_model
     from elmscreen.problems import InputError
     from elmscreen.reading.read import join_cohorts, read_cohort
-    from elmscreen.running.validation import predict
+    from elmscreen.reporting.prediction import predict
 
 __all__ = [
     "KFSELM",
@@ -45,7 +45,7 @@ _HOMES = {
     "participants_table": "elmscreen.data.participants",
     "join_cohorts": "elmscreen.reading.read",
     "load_model": "elmscreen.prediction.model",
-    "predict": "elmscreen.running.validation",
+    "predict": "elmscreen.reporting.prediction",
     "predictive_values": "elmscreen.evaluation.predictive_values",
     "read_cohort": "elmscreen.reading.read",
     "run": "elmscreen.analysis",

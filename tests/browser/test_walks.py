@@ -175,6 +175,7 @@ def test_forward_selection_then_permutations_then_prediction(page, tmp_path):
     press(page, "Add permutations")
     expect(page.get_by_text("19 permutations of the labels gives p = 0.05")).to_be_visible()
     page.get_by_label("Predict new subjects").select_option(label="Newcomers")
+    press(page, "Continue")
     press(page, "Predict")
     expect(page.get_by_text("30 were in training, by their values")).to_be_visible()
 

@@ -17,8 +17,10 @@ def answers(client, cohort, run):
         for method in methods if re.search("{(cohort|run)_id}", path) else ():
             url = "http://testserver" + path.format(**ids, name="model.npz")
             body = {} if method == "get" or path.endswith("files") else {"json": {}}
-            answer = client.request(method, url, params={"name": "sub-01.txt"}, **body)
+            query = {"name": "sub-01.txt", "subject": "sub-01", "prevalence": 0.1}
+            answer = client.request(method, url, params=query, **body)
             statuses[f"{method} {path[7:]}"] = answer.status_code
+    statuses["/predict"] = client.get("http://testserver/predict", params=ids).status_code
     for path, body in {
         "/runs": {"cohort_id": ids["cohort_id"]},
         "/runs/estimate": {"cohort_id": ids["cohort_id"]},

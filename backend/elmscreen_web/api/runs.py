@@ -12,7 +12,7 @@ from elmscreen.reporting.comparison import Comparison
 from elmscreen.reporting.exports import FILE_NAMES
 from elmscreen_store.kept_exports import Content
 from elmscreen_store.models import ACTIVE_RUN, Run
-from elmscreen_web.api.shapes import PredictionIn, RunCopy, RunIn, RunOut, RunProgress
+from elmscreen_web.api.shapes import RunCopy, RunIn, RunOut, RunProgress
 from elmscreen_web.dependencies import Db, Me, Paged, Results, RunIds
 from elmscreen_web.services import runs
 
@@ -50,12 +50,6 @@ def create_run(body: RunIn, database: Db, user: Me, key: Key = None) -> RunOut:
 def estimate_run(body: RunIn, database: Db, user: Me) -> runs.Estimate:
     """The time and memory that the run would take. It is checked, but not started."""
     return runs.estimate(database, user, body.cohort_id, body.spec)
-
-
-@router.post("/predict", status_code=201)
-def predict(body: PredictionIn, database: Db, user: Me, key: Key = None) -> RunOut:
-    """Apply a run's model to another cohort. Follow it like a run, then get `predictions.csv`."""
-    return RunOut.model_validate(runs.predict(database, user, key, **body.model_dump()))
 
 
 @router.get("")

@@ -202,13 +202,6 @@ class RunCopy(_Request):
     settings: RunSettings = {}
 
 
-class PredictionIn(_Request):
-    cohort_id: Id = Field(description="The new subjects.")
-    run_id: Id = Field(description="The run whose model is applied.")
-    ids_are_new: bool = Field(False, description="Ids that occur in training name other people.")
-    same_target: bool = Field(False, description="The label column only has another name.")
-
-
 class LogLine(BaseModel):
     at: datetime
     text: str

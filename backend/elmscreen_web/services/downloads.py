@@ -3,7 +3,7 @@
 A request that waits for a child holds no thread, so any number of them leave the site free.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -53,6 +53,9 @@ class Downloads:
                 return query(session)
 
         return await run_in_threadpool(in_transaction)
+
+    async def in_child(self, task: Callable[..., T], *arguments: Hashable) -> T:
+        return await self._quick_lane.run(task, *arguments)
 
     async def _content(self, run: Run, name: str) -> Content:
         database = self._database

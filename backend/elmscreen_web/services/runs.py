@@ -132,14 +132,15 @@ def copy(
 
 
 def predict(
-    database: Database, user: User, key: str | None, run_id: str, cohort_id: str, **options: bool
+    database: Database, user: User, key: str | None, run_id: str, cohort_id: str, **options: Any
 ) -> Run:
     """The prediction belongs to the new cohort."""
 
     def make(session: Session) -> Run:
         data_id = cohorts.require_ready(access.locked_cohort(session, user, cohort_id))
         source = screening(with_result(session, user, run_id))
-        spec = RunSpec(PREDICTION, source.preset, source.seed, options)
+        named = options | {"model_name": options.get("model_name") or source.cohort.name}
+        spec = RunSpec(PREDICTION, source.preset, source.seed, named)
         return Run(cohort_id=cohort_id, data_id=data_id, source_id=run_id, **vars(spec))
 
     return _start(database, user, key, make)

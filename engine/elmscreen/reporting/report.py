@@ -19,7 +19,7 @@ from elmscreen.reporting.rendering import STATIC, plotly_js, render
 from elmscreen.running.result import PREDICTION, Result
 
 _LEADING = 10
-_SCRIPTS = ("api", "save", "plots", "tables", "views", "explorer")
+_SCRIPTS = ("api", "save", "plots", "tables", "views", "explorer", "whom")
 
 
 def _accuracy_plots(summary: Summary, tables: Mapping[str, Table]) -> dict[str, Figure]:
