@@ -35,7 +35,7 @@ def adapted(model: Model, cohort: Cohort, way: str, controls: list[str]) -> Resu
 
 
 def noise(n_cohorts: int = 300) -> None:
-    """The groups differ nowhere. The second model has real key features, which the new site lacks."""
+    """The groups differ nowhere. A second model has real key features, which new sites lack."""
     claims, accuracies = Counter(), defaultdict(list)
     keyed = model_of(scanned("AB", n=60))
     for seed in range(n_cohorts):

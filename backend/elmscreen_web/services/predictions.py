@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
+from elmscreen.data.balance import cell_text
 from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.summary import PredictiveValues, Summary
 from elmscreen.prediction.mapping import plain_column, usable_columns
-from elmscreen.prediction.requirements import Requirements, cell_text
+from elmscreen.prediction.requirements import Requirements
 from elmscreen.reporting.explanation import rows_for
 from elmscreen_store import blobs, models
 from elmscreen_store.database import Database

@@ -13,7 +13,7 @@ from elmscreen.data.tables import Table
 from elmscreen.evaluation.for_whom import for_whom
 from elmscreen.evaluation.held_out import confusion_table, site_table
 from elmscreen.evaluation.scored import Scored
-from elmscreen.evaluation.summary import Summary
+from elmscreen.evaluation.summary import Adapted, Summary
 from elmscreen.evaluation.verdict import headline
 from elmscreen.prediction.model import Model
 from elmscreen.prediction.replication import replicate
@@ -25,9 +25,7 @@ _OTHER_MIX = 0.2
 
 
 @dataclass(frozen=True)
-class NewCohort:
-    """Only those who have a label, and whom no step was fitted on."""
-
+class Predicted:
     cohort: Cohort
     targets: Array
     X: Array
@@ -35,67 +33,82 @@ class NewCohort:
     nuisance: Nuisance
     scores: Array
 
+    def subjects(self, rows: Array, classes: list[str]) -> Subjects:
+        cohort, targets = self.cohort.without_features().take(rows.tolist()), self.targets[rows]
+        subjects = Subjects.of(targets, cohort.people, cohort.sites, continuous=not classes)
+        return (
+            replace(subjects, y=targets.astype(int), n_classes=len(classes))
+            if classes
+            else subjects
+        )
 
-def _scored(model: Model, new: NewCohort) -> Scored:
-    cohort = new.cohort
-    subjects = Subjects.of(new.targets, cohort.people, cohort.sites, continuous=not model.classes)
-    if model.classes:
-        subjects = replace(subjects, y=new.targets.astype(int), n_classes=len(model.classes))
-    positive = None if model.positive is None else model.classes.index(model.positive)
-    probabilities = model.predictor.probabilities(new.scores)
-    return Scored.by_one_model(new.scores, probabilities, subjects, model.classes, positive)
+
+def _sites_of_another_mix(model: Model, sites: Array, y: Array, adapted: list[str]) -> list[str]:
+    if model.record is None:
+        return []
+    counts = np.array([model.record.training["classes"][name] for name in model.classes])
+    surplus = np.eye(counts.size)[y] - counts / counts.sum()
+    labelled = (site for site in adapted if site in sites)
+    return [site for site in labelled if surplus[sites == site].mean(axis=0).max() > _OTHER_MIX]
 
 
-def _about_adaptation(model: Model, new: NewCohort, summary: Summary) -> Iterator[str]:
-    adapted = summary["adaptation"]
-    if adapted["sites"]:
-        by = "each person by the others there, without their labels"
-        if adapted["how"] == "controls":
-            by = f"by {counted(adapted['n_controls'], 'named control')}, who are not in this figure"
-        where = listing(site or "this cohort" for site in adapted["sites"])
-        yield f"The features were adapted to {where}: {by}."
-    if adapted["how"] != "unlabelled" or not adapted["sites"]:
+def _about_adaptation(model: Model, cohort: Cohort, y: Array, adapted: Adapted) -> Iterator[str]:
+    def named(sites: list[str]) -> str:
+        return listing(site or "this cohort" for site in sites)
+
+    if not (sites := adapted["sites"]):
         return
+    if adapted["how"] == "controls":
+        controls = counted(adapted["n_controls"], "named control")
+        yield f"The model was adapted to {named(sites)} from {controls}, who are not in that figure."
+        return
+    yield f"The model was adapted to {named(sites)} without labels, for each person by the others."
     if not model.classes:
-        yield "Adapting without labels takes each site's mean score to be that of training."
-    elif model.record is not None:
-        counts = np.array([model.record.training["classes"][name] for name in model.classes])
-        sites = np.array(new.cohort.sites or [""] * len(new.targets))
-        usual, unlike = counts / counts.sum(), []
-        for site in set(adapted["sites"]) & set(sites.tolist()):
-            shares = np.eye(usual.size)[new.targets[sites == site].astype(int)].mean(axis=0)
-            unlike += [site or "this cohort"] * bool(np.abs(shares - usual).max() > _OTHER_MIX)
-        if unlike := sorted(unlike):
-            yield (
-                f"The mix of groups is far from that of training in {listing(unlike)}. Adapting "
-                "without labels then removes part of what sets them apart. Adapt from controls."
-            )
+        yield "That takes each site's mean score to be the one of training."
+    elif unlike := _sites_of_another_mix(model, np.array(cohort.sites or [""] * y.size), y, sites):
+        yield (
+            f"The mix of groups is far from that of training in {named(unlike)}. Adapting without "
+            "labels then removes part of what sets them apart. Adapt from controls."
+        )
 
 
-def validate(model: Model, new: NewCohort, summary: Summary) -> dict[str, Table]:
-    """Complete the ``summary`` of a prediction, and give the further tables."""
-    scored, classes = _scored(model, new), model.classes
-    subjects = scored.subjects
-    if classes:
-        summary["chance"] = 1 / np.unique(subjects.y).size
-    summary["held_out"] = figures = scored.figures()
-    summary["verdict"] = headline(figures, summary, counted(len(subjects), "new subject"))
-    details = summary["verdict"]["details"]
-    details += _about_adaptation(model, new, summary)
-    entries, tables = for_whom(scored, new.cohort)
+def validate(model: Model, new: Predicted, rows: Array, summary: Summary) -> dict[str, Table]:
+    """Complete a prediction's ``summary``. No step may have been fitted on these labelled rows."""
+    classes, scores = model.classes, new.scores[rows]
+    subjects, cohort = (
+        new.subjects(rows, classes),
+        new.cohort.without_features().take(rows.tolist()),
+    )
+    positive = None if model.positive is None else classes.index(model.positive)
+    probabilities = model.predictor.probabilities(scores)
+    scored = Scored.by_one_model(scores, probabilities, subjects, classes, positive)
+    entries, tables = for_whom(scored, cohort)
     summary.update(cast(Summary, entries))
     if classes:
+        summary["chance"] = 1 / np.unique(subjects.y).size
         tables["confusion"] = confusion_table(scored.scores, subjects, classes)
-    if new.cohort.sites:
-        tables["sites"] = site_table(scored.scores, subjects, new.cohort.sites, classes)
-    summary["replication"] = None
-    if model.key is not None:
-        covariates = model.covariate_terms(new.nuisance)
-        replication, table = replicate(
-            model.key, model.needs.features, classes, new.X, subjects, covariates
-        )
-        summary["replication"] = replication
-        if table:
-            details += replication["words"]
-            tables["replication"] = table
+    if cohort.sites:
+        tables["sites"] = site_table(scored.scores, subjects, cohort.sites, classes)
+    summary["held_out"] = figures = scored.figures()
+    summary["verdict"] = headline(figures, summary, counted(rows.size, "new subject"))
+    adapted = _about_adaptation(model, cohort, subjects.y, summary["adaptation"])
+    summary["verdict"]["details"] += adapted
     return tables
+
+
+def check_key_features(
+    model: Model, new: Predicted, rows: Array, summary: Summary
+) -> dict[str, Table]:
+    """On the values as read, so the ``rows`` may hold named controls too."""
+    if model.key is None:
+        return {}
+    subjects, covariates = new.subjects(rows, model.classes), model.covariate_terms(new.nuisance)
+    X, features = new.X[np.ix_(rows, model.key.places)], model.needs.features
+    replication, table = replicate(
+        model.key, features, model.classes, X, subjects, covariates[rows]
+    )
+    summary["replication"] = replication
+    if not table:
+        return {}
+    summary["verdict"]["details"] += replication["words"]
+    return {"replication": table}

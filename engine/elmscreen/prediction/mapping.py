@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from fastnumbers import try_float
 
+from elmscreen.data.balance import cell_text
 from elmscreen.data.cohort import Cohort
-from elmscreen.prediction.requirements import Requirements, cell_text
+from elmscreen.prediction.requirements import Requirements
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.features.morphometry import is_head_size
 from elmscreen.reading.vocabulary import find_name, plays, same_word
@@ -30,7 +31,7 @@ class Mapped:
 def usable_columns(cohort: Cohort) -> dict[str, list[Any]]:
     """Those that can serve. The label cannot: it would decide its own prediction."""
     traits = {column: cohort.demographics[trait] for trait, column in cohort.trait_columns.items()}
-    columns = traits | cohort.covariates
+    columns = traits | cohort.phenotypes | cohort.covariates
     return {name: cells for name, cells in columns.items() if name != cohort.columns.get(_LABEL)}
 
 

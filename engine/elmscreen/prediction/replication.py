@@ -101,7 +101,7 @@ def replicate(
     subjects: Subjects,
     covariates: Array,
 ) -> tuple[Replication, Table]:
-    """``X`` holds the model's ``features``, as read. Sites and covariates are fitted anew.
+    """``X`` holds the key ones of the model's ``features``. Sites and covariates are fitted anew.
 
     The sign, and the size, each have a family-wise error of 5% over the key features.
     """
@@ -115,7 +115,6 @@ def replicate(
     }
     if not key.places.size:
         return summary, {}
-    X = X[:, key.places]
     new = KeyFeatures.of(key.places, key.alone, key.contrasts, X, subjects, covariates)
     t, p_fwer, p_fdr, p_pair = _tests(key, X, subjects, covariates)
     lead = np.sign(key.effects) * (new.effects - key.effects) / np.hypot(new.errors, key.errors)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from elmscreen.arrays import json_value
+from elmscreen.data.balance import cell_text
 from elmscreen.data.cohort import Cohort
 from elmscreen.problems import InputError, Problem, counted, listing
 from elmscreen.reading.vocabulary import find_name, same_word
@@ -138,10 +139,6 @@ def _as_numbered(cohort: Cohort, feature: str) -> Cohort:
         for name, (a, b) in zip(cohort.features, cohort.feature_regions.tolist(), strict=True)
     ]
     return replace(cohort, regions=regions, features=features) if feature in features else cohort
-
-
-def cell_text(value: object) -> str:
-    return "" if value is None else str(value).removesuffix(".0")
 
 
 def _reversed(name: str) -> str:

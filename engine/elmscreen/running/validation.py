@@ -10,11 +10,13 @@ import numpy as np
 from elmscreen.arrays import Array, Arrays
 from elmscreen.compute.units import OnProgress, Results, Stage
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.flow import flow_table
+from elmscreen.data.participants import participants_table
 from elmscreen.data.subjects import codes
 from elmscreen.data.tables import Table
 from elmscreen.evaluation.held_out import predicted, summary_of
 from elmscreen.prediction.explanation import explain, explanation_table
-from elmscreen.prediction.external import NewCohort, validate
+from elmscreen.prediction.external import Predicted, check_key_features, validate
 from elmscreen.prediction.labels import targets_of
 from elmscreen.prediction.mapping import mapped
 from elmscreen.prediction.model import Model
@@ -125,7 +127,7 @@ def predict(
     20
     """
     mapping = mapped(model.needs, cohort, columns or {}, recode or {})
-    cohort, predictor = mapping.cohort, model.predictor
+    as_read, cohort, predictor = cohort, mapping.cohort, model.predictor
     X, nuisance = model.inputs(cohort)
     matched = targets_of(model, cohort, same_target=same_target)
     named = [controls] if isinstance(controls, str) else list(map(str, controls))
@@ -146,7 +148,8 @@ def predict(
             explained, cohort.subjects, model.needs.features, model.classes
         ),
     }
-    rows = np.flatnonzero(~(np.isnan(matched.values) | seen | new_sites.used_up))
+    is_new = ~(np.isnan(matched.values) | seen)
+    rows = np.flatnonzero(is_new & ~new_sites.used_up)
     why = str(matched.question or "A validation needs new subjects with two different labels.")
     summary = summary_of(cohort, model.classes)
     summary |= {
@@ -163,6 +166,7 @@ def predict(
         "n_in_training": int(seen.sum()),
         "n_validated": rows.size,
         "held_out": None,
+        "replication": None,
         "problems": [asdict(problem) for problem in (matched.question, *problems) if problem],
         "verdict": {
             "above_chance": False,
@@ -171,11 +175,12 @@ def predict(
             "details": [why],
         },
     }
-    if np.unique(matched.values[rows]).size > 1:
-        new = NewCohort(
-            cohort.take(rows.tolist()), matched.values[rows], X[rows], nuisance[rows], scores[rows]
-        )
-        tables |= validate(model, new, summary)
+    new = Predicted(cohort, matched.values, X, nuisance, scores)
+    if np.unique(new.targets[rows]).size > 1:
+        tables |= validate(model, new, rows, summary)
+    if np.unique(new.targets[is_new]).size > 1:
+        tables |= check_key_features(model, new, np.flatnonzero(is_new), summary)
+        tables |= {"flow": flow_table(as_read), "participants": participants_table(as_read)}
     return Result(summary, tables)
 
 
