@@ -60,7 +60,7 @@ def _about_adaptation(model: Model, cohort: Cohort, y: Array, adapted: Adapted) 
         return
     if adapted["how"] == "controls":
         controls = counted(adapted["n_controls"], "named control")
-        yield f"The model was adapted to {named(sites)} from {controls}, who are not in that figure."
+        yield f"The model was adapted to {named(sites)} from {controls}, who are not validated."
         return
     yield f"The model was adapted to {named(sites)} without labels, for each person by the others."
     if not model.classes:

@@ -107,3 +107,12 @@ def mapped(
     if errors:
         raise InputError(*errors)
     return Mapped(replace(cohort, covariates=covariates), used, cautions)
+
+
+def with_site(cohort: Cohort, site_column: str | None) -> Cohort:
+    """Reading takes no column with one value for the site, but the model may know that site."""
+    column = find_name(site_column or "", cohort.phenotypes)
+    if cohort.sites or column is None or "site_column" in cohort.options:
+        return cohort
+    sites = list(map(cell_text, cohort.phenotypes[column]))
+    return replace(cohort, sites=sites) if all(sites) else cohort

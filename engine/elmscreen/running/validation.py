@@ -18,7 +18,7 @@ from elmscreen.evaluation.held_out import predicted, summary_of
 from elmscreen.prediction.explanation import explain, explanation_table
 from elmscreen.prediction.external import Predicted, check_key_features, validate
 from elmscreen.prediction.labels import targets_of
-from elmscreen.prediction.mapping import mapped
+from elmscreen.prediction.mapping import mapped, with_site
 from elmscreen.prediction.model import Model
 from elmscreen.prediction.new_sites import How, NewSites
 from elmscreen.problems import Problem, counted, listing
@@ -126,6 +126,7 @@ def predict(
     >>> predict(model, rest).summary["n_validated"]
     20
     """
+    cohort = with_site(cohort, model.reading.get("site_column"))
     mapping = mapped(model.needs, cohort, columns or {}, recode or {})
     as_read, cohort, predictor = cohort, mapping.cohort, model.predictor
     X, nuisance = model.inputs(cohort)
