@@ -7,9 +7,9 @@ import numpy as np
 
 from elmscreen.arrays import Array, Payload
 from elmscreen.data.subjects import Subjects
+from elmscreen.evaluation.subgroups import FEWEST_PEOPLE
 
 SCORE_GROUPS = ["lower half", "upper half"]
-_FEWEST_PEOPLE = 5
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Profile(Payload):
         subjects = subjects.cut_at(subjects.threshold(0.5))
         groups = [subjects.y == label for label in range(subjects.n_classes)]
         means, spreads = np.full((2, len(views), len(groups), views[0].shape[1]), np.nan, "f4")
-        if min(np.unique(subjects.person[rows]).size for rows in groups) >= _FEWEST_PEOPLE:
+        if min(np.unique(subjects.person[rows]).size for rows in groups) >= FEWEST_PEOPLE:
             for view, group in np.ndindex(means.shape[:2]):
                 values = views[view][groups[group]]
                 means[view, group] = values.mean(axis=0, dtype=float)

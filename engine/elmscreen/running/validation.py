@@ -1,7 +1,8 @@
 """Applying a model to new subjects and, where they have labels, validating it on them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from elmscreen.data.participants import participants_table
 from elmscreen.data.subjects import codes
 from elmscreen.data.tables import Table
 from elmscreen.evaluation.held_out import predicted, summary_of
+from elmscreen.evaluation.subgroups import FEWEST_PEOPLE
 from elmscreen.prediction.explanation import explain, explanation_table
 from elmscreen.prediction.external import Predicted, check_key_features, validate
 from elmscreen.prediction.labels import targets_of
@@ -70,6 +72,16 @@ def _seen(model: Model, cohort: Cohort, ids_are_new: bool) -> tuple[Array, list[
                 _warning(cause, f"They are left out of the validation.{fix}", items=names)
             )
     return same_data | same_id, problems
+
+
+def _design_tables(cohort: Cohort) -> dict[str, Table]:
+    """None where a group is so small that its means would tell of single subjects."""
+    groups = Counter(cohort.continuous or label for label in cohort.labels or [] if label)
+    if min(groups.values()) < FEWEST_PEOPLE:
+        return {}
+    # The model's covariates would repeat the cohort's own columns.
+    participants = participants_table(replace(cohort, covariates={}))
+    return {"flow": flow_table(cohort), "participants": participants}
 
 
 def predict(
@@ -128,7 +140,7 @@ def predict(
     """
     cohort = with_site(cohort, model.reading.get("site_column"))
     mapping = mapped(model.needs, cohort, columns or {}, recode or {})
-    as_read, cohort, predictor = cohort, mapping.cohort, model.predictor
+    cohort, predictor = mapping.cohort, model.predictor
     X, nuisance = model.inputs(cohort)
     matched = targets_of(model, cohort, same_target=same_target)
     named = [controls] if isinstance(controls, str) else list(map(str, controls))
@@ -181,7 +193,7 @@ def predict(
         tables |= validate(model, new, rows, summary)
     if np.unique(new.targets[is_new]).size > 1:
         tables |= check_key_features(model, new, np.flatnonzero(is_new), summary)
-        tables |= {"flow": flow_table(as_read), "participants": participants_table(as_read)}
+        tables |= _design_tables(cohort)
     return Result(summary, tables)
 
 
