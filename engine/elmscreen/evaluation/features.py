@@ -6,8 +6,10 @@ import numpy as np
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.data.cohort import Cohort
+from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.findings import region_tests
 from elmscreen.evaluation.study import Study
+from elmscreen.inference.regression import chunks
 from elmscreen.inference.results import Findings
 from elmscreen.learners.selection import Selection
 
@@ -53,15 +55,21 @@ def effect_sizes(X: Array, study: Study) -> dict[str, Array]:
     Cohen's d of the positive class against the other; with more classes, of the highest against
     the lowest. For a continuous target, Pearson's r.
     """
-    X, subjects = X - X.mean(axis=0, dtype=float), study.training(study.everyone)
+    subjects = study.training(study.everyone)
+    parts = [_effects(X[:, part], subjects, study.positive) for part in chunks(X.shape[1], len(X))]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _effects(X: Array, subjects: Subjects, positive: int | None) -> dict[str, Array]:
+    X = X - X.mean(axis=0, dtype=float)
     if subjects.value is not None:
         size = np.linalg.norm(X, axis=0) * np.linalg.norm(subjects.target)
         return {"effect_size": subjects.target[:, 0] @ X / np.where(size > 0, size, np.inf)}
     means = np.array([X[subjects.y == label].mean(axis=0) for label in range(subjects.n_classes)])
     within = np.linalg.norm(X - means[subjects.y], axis=0) / (len(X) - len(means)) ** 0.5
     gap = np.ptp(means, axis=0)
-    if len(means) == 2 and study.positive is not None:
-        gap = means[study.positive] - means[1 - study.positive]
+    if len(means) == 2 and positive is not None:
+        gap = means[positive] - means[1 - positive]
     # A feature that is constant within each class would have an infinite d.
     return {
         "effect_size": gap / np.maximum(within, 1e-3 * np.abs(gap) + 1e-30),

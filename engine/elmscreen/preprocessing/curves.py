@@ -15,7 +15,8 @@ _QUANTILES = np.linspace(0, 1, 9)
 _N_POWERS, _N_WAVES = 2, 6
 _N_DIRECTIONS = 200
 _ROWS_FOR_A_TERM = 5
-_ROUNDING = 1e-8
+_ROUNDING, _SINGLE_ROUNDING = 1e-8, 1e-4
+_CACHED_CELLS = 200_000
 
 
 def _term(values: Array, shape: int, quantiles: Array) -> Array:
@@ -47,6 +48,20 @@ def _centred(columns: Array) -> Array:
     observed = ~np.isnan(columns)
     mean = columns.sum(axis=0, where=observed) / np.maximum(observed.sum(axis=0), 1)
     return np.where(observed, columns - mean, 0)
+
+
+def _strengths(directions: Array, parts: list[Array], taken: Array) -> Array:
+    """(2, directions): the sum and the largest of the shares of the features that each explains.
+
+    The features, in ``parts``, have length 1. What the ``taken`` terms explain no longer counts.
+    """
+    probes, total, largest = np.hstack([taken, directions]).T.astype(np.float32), 0, 0
+    for part in parts:
+        explained, shares = np.split(np.square(probes @ part), [taken.shape[1]])
+        rest = 1 - explained.sum(axis=0)
+        shares /= np.where(rest > _SINGLE_ROUNDING, rest, np.inf)
+        total, largest = total + shares.sum(axis=1), np.maximum(largest, shares.max(axis=1))
+    return np.array([total, largest])
 
 
 @dataclass(frozen=True)
@@ -81,11 +96,12 @@ class Curves:
         basis = _span(np.hstack([constant, straight]))
         random = np.random.default_rng(0).normal(size=(len(X), _N_DIRECTIONS))
         directions = np.hstack([_centred(candidates.expand(design)[:, -n_terms:]), random])
-        X, chosen = _centred(X), list[int]()
+        parts = np.array_split(X, min(X.shape[1], 1 + X.size // _CACHED_CELLS), axis=1)
+        left = [_unit(_centred(part), basis).astype(np.float32) for part in parts]
+        chosen: list[int] = []
         while len(X) - basis.shape[1] > _ROWS_FOR_A_TERM * (len(chosen) + 1):
             tried = _unit(directions, basis)
-            shares = np.square(tried.T.astype(np.float32) @ _unit(X, basis).astype(np.float32))
-            strengths = np.array([shares.sum(axis=1), shares.max(axis=1)])
+            strengths = _strengths(tried, left, basis[:, basis.shape[1] - len(chosen) :])
             by_chance = strengths[:, n_terms:].max(axis=1, keepdims=True)
             excess = (strengths[:, :n_terms] / (by_chance + _ROUNDING)).max(axis=0)
             if excess.max() <= 1:
