@@ -26,7 +26,7 @@ from elmscreen.rounding import percent
 
 GROUP = "group_"
 """Starts the name of each group's column."""
-_MOST_LEVELS = 50
+_MOST_LEVELS, _MOST_CODES = 50, 10
 _FEWEST_EXPECTED = 5
 
 
@@ -41,7 +41,9 @@ def _characteristics(cohort: Cohort, people: list[list[int]]) -> list[Characteri
     described = {trait.name: trait for trait in traits_of(cohort, people)}
     chosen = {name: cohort.phenotypes[name] for name in cohort.matched_on} | cohort.covariates
     for name, values in chosen.items():
-        described.setdefault(name, characteristic(name, values, people))
+        is_exact = name in cohort.matched_on and name not in cohort.calipers
+        is_code = is_exact and len(set(values)) <= _MOST_CODES
+        described.setdefault(name, characteristic(name, values, people, categorical=is_code))
     if len(set(cohort.sites or [])) > 1:
         name = cohort.columns.get("site_column", "site")
         described[name] = characteristic(name, cohort.sites or [], people, categorical=True)

@@ -172,13 +172,13 @@ def matched(cohort: Cohort, match: Sequence[str]) -> Cohort:
     people = people_of(cohort)
     _check_groups(cohort, people)
     calipers = _calipers(cohort, match)
-    cohort = replace(cohort, matched_on=list(calipers))
     matcher = _Matcher(cohort, people, calipers)
     widths, sets, balanced = matcher.best()
     if not sets.size:
         within = " within a site" * bool(cohort.sites)
         cause = f"No people of different groups are alike in {listing(calipers)}{within}."
         raise _refusal(cause, "Match on fewer columns, or give wider calipers, as in AGE:3.")
+    cohort = replace(cohort, matched_on=list(calipers), calipers=widths)
 
     person_of = np.full(len(cohort.subjects), len(people))
     for person, rows in enumerate(people):
@@ -189,7 +189,6 @@ def matched(cohort: Cohort, match: Sequence[str]) -> Cohort:
         replace(
             cohort,
             matched_sets=set_of[person_of].tolist(),
-            calipers=widths,
             before_matching=_differences(cohort),
         )
     )
