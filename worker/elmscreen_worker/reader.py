@@ -4,7 +4,7 @@ import io
 import json
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -35,6 +35,7 @@ def read_stored(
     cohort_id: str,
     options: Mapping[str, Any] | None = None,
     parsed: Parsed | None = None,
+    on_progress: Callable[[float, str], None] = lambda share, file: None,
 ) -> Cohort:
     """The cohort's files, read with its own options or with these in their place.
 
@@ -60,14 +61,14 @@ def read_stored(
         parts = [Cohort.from_bytes(part.open().read()) for part in sources(Role.PART)]
         return join_cohorts(parts, **options)
     return read_sources(
-        sources(Role.FILE), parse_options(options), sources(Role.LABELS), _report, parsed
+        sources(Role.FILE), parse_options(options), sources(Role.LABELS), on_progress, parsed
     )
 
 
 def read_and_store(database: Database, claim: Claim) -> None:
     cohort_id = str(claim.cohort_id)
     try:
-        cohort = read_stored(database, cohort_id)
+        cohort = read_stored(database, cohort_id, on_progress=_report)
     except InputError as error:
         with database.transaction() as session:
             if queue.finish(session, claim):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeAlias, TypedDict
 
@@ -14,6 +15,8 @@ from elmscreen.problems import Problem
 TRAITS = {"age": "age", "sex": "sex", "head_size": "head size", "motion": "head motion"}
 """The usual confounds, which are noticed without being asked for, and what to call them."""
 
+Reader: TypeAlias = Callable[[Sequence[Mapping[str, Any]]], Iterator["Cohort"]]
+"""Reads a cohort's files with each of these sets of cohort options."""
 StepKind: TypeAlias = Literal["read", "labels", "rule", "matching"]
 
 
@@ -80,6 +83,8 @@ class Cohort:
     flow: list[Step] = field(default_factory=list)
     roster: "Cohort | None" = field(default=None, repr=False)
     """Everyone before rules and matching, without features. `to_bytes` leaves it out."""
+    reread: "Reader | None" = field(default=None, repr=False, compare=False)
+    """Set where it was read from files on this machine. `to_bytes` leaves it out."""
     options: dict[str, Any] = field(default_factory=dict)
     """The cohort options that it was read with."""
     all_labels: dict[str, int] = field(default_factory=dict)
@@ -166,6 +171,7 @@ class Cohort:
             "matched_on": self.matched_on,
             "n_matched_sets": len(set(self.matched_sets or [])),
             "columns": self.columns,
+            "trait_columns": self.trait_columns,
             "table_columns": self.table_columns,
             "obstacles": [asdict(problem) for problem in self.obstacles()],
         }
@@ -182,7 +188,7 @@ class Cohort:
 
     def to_bytes(self) -> bytes:
         values = {item.name: getattr(self, item.name) for item in fields(self)}
-        del values["roster"]
+        del values["roster"], values["reread"]
         arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
         rest = {name: value for name, value in values.items() if name not in arrays}
         for name in ("regions", "problems"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -93,7 +93,21 @@ def read_cohorts(
         named_files = [options.get(option) for option in FILE_OPTIONS]
         attached, sources = _attach(options), chain.from_iterable(map(sources_at, tops))
         shelf = kept.setdefault(repr(named_files), {})
-        yield read_sources(sources, parse_options(options), attached, parsed=shelf)
+        cohort = read_sources(sources, parse_options(options), attached, parsed=shelf)
+        files = {
+            (option, options[option]): Path(path).absolute()
+            for option, path in zip(FILE_OPTIONS, named_files, strict=True)
+            if path and any(source.name == options[option] for source in attached)
+        }
+        yield replace(cohort, reread=partial(_read_again, [top.absolute() for top in tops], files))
+
+
+def _read_again(
+    tops: list[Path], files: Mapping[tuple[str, str], Path], choices: Iterable[Mapping[str, Any]]
+) -> Iterator[Cohort]:
+    """A cohort's options have only the names of files. ``files`` says where each lies."""
+    located = ({n: files.get((n, str(v)), v) for n, v in options.items()} for options in choices)
+    return read_cohorts(tops, located)
 
 
 def _attach(options: dict[str, Any]) -> list[Source]:
@@ -183,7 +197,7 @@ def join_cohorts(cohorts: Sequence[Cohort], **options: Any) -> Cohort:
 
     def build() -> Cohort:
         joined = reduce(lambda a, b: join(a, b, log), cohorts)
-        joined = replace(joined, options=dict(joined.options))
+        joined = replace(joined, options=dict(joined.options), reread=None)
         given = log.options.given()
         if where := given.get("where"):
             joined.options["where"] = [*joined.options.get("where", []), *where]
