@@ -101,8 +101,10 @@ def predicted(scores: Array, classes: Sequence[str], probabilities: Array | None
 
 def prediction_table(study: Study, scores: Array, probabilities: Array | None) -> Table:
     n_repeats, n_subjects = study.fold_of.shape
+    has_repeats = study.subjects.n_people < n_subjects
     return {
         "subject": study.cohort.subjects * n_repeats,
+        **({"person": (study.cohort.people or []) * n_repeats} if has_repeats else {}),
         "label": (study.cohort.labels or []) * n_repeats,
         "repeat": np.repeat(np.arange(1, n_repeats + 1), n_subjects).tolist(),
         "fold": (study.fold_of.ravel() + 1).tolist(),

@@ -14,7 +14,7 @@ from elmscreen.evaluation.metrics import Z_95, interval
 # On noise, two people who happen to be alike each help the other to be called rightly. That can
 # double the variance.
 WIDENING = 1.35
-_R2_ALLOWANCE = 2
+R2_ALLOWANCE = 2
 """Over the number of people."""
 
 
@@ -28,7 +28,7 @@ def cross_validated_interval(correctness: Array, subjects: Subjects) -> list[flo
     """
     low, high = interval(correctness, subjects, WIDENING * Z_95)
     if subjects.value is not None:
-        allowance = _R2_ALLOWANCE / subjects.n_people
+        allowance = R2_ALLOWANCE / subjects.n_people
         return [low - allowance, min(1.0, high + allowance)]
     sizes = [np.unique(subjects.person[subjects.y == label]).size for label in set(subjects.y)]
     one_person = sum(1 / size for size in sizes) / len(sizes) ** 2

@@ -211,6 +211,7 @@ class Provenance(TypedDict):
     cohort_options: dict[str, Any]
     versions: dict[str, str]
     machine: str
+    vary: NotRequired[dict[str, list[Any]]]
 
 
 class Described(TypedDict):

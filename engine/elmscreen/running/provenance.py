@@ -2,7 +2,7 @@
 
 import json
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,7 @@ class Record:
     data_sha256: str
     cohort_options: dict[str, Any]
     version: str = __version__
+    vary: dict[str, list[Any]] = field(default_factory=dict)
 
     @staticmethod
     def load(path: Path) -> "Record":
