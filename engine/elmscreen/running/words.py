@@ -1,5 +1,6 @@
 """Run settings and cohort options in a researcher's words, for forms, pages and documents."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -148,6 +149,7 @@ OPTIONS = {
     "connectivity": Words(
         "Connectivity measure",
         values={
+            None: "The default",
             "pearson": "Pearson correlation",
             "partial": "Partial correlation",
             "tangent": "Tangent space",
@@ -203,3 +205,12 @@ def value_words(name: str, value: Any) -> str:
 def in_words(name: str, value: Any) -> str:
     """Such as ``Site effects: ComBat``."""
     return f"{title(name)}: {value_words(name, value)}"
+
+
+def titled(message: str) -> str:
+    """With the settings that it names under their titles. Names that are plain words stay."""
+
+    def replacement(match: re.Match[str]) -> str:
+        return f'"{title(match[0])}"' if match[0] in SETTINGS else match[0]
+
+    return re.sub(r"\b[a-z]+(?:_[a-z]+)+\b|(?:^|(?<=\. ))[a-z]+(?= is )", replacement, message)
