@@ -1,0 +1,1 @@
+"""A grid of variations around one main analysis, as one run."""
