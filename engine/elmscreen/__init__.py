@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from elmscreen.analysis import run
+    from elmscreen.analysis import compare, run
     from elmscreen.data.flow import flow_table
     from elmscreen.data.participants import participants_table
     from elmscreen.data.synthetic import example_cohort
@@ -22,6 +22,7 @@ __all__ = [
     "ELMClassifier",
     "FScoreSFS",
     "InputError",
+    "compare",
     "example_cohort",
     "flow_table",
     "join_cohorts",
@@ -40,6 +41,7 @@ _HOMES = {
     "FScoreSFS": "elmscreen.methods.sfs.estimator",
     "InputError": "elmscreen.problems",
     "KFSELM": "elmscreen.methods.kfs.estimator",
+    "compare": "elmscreen.analysis",
     "example_cohort": "elmscreen.data.synthetic",
     "flow_table": "elmscreen.data.flow",
     "participants_table": "elmscreen.data.participants",

@@ -1,6 +1,7 @@
 """A whole analysis from Python. The command ``elmscreen run`` is a thin layer over it."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +12,17 @@ from elmscreen.compute.machine import memory_bytes, worker_count
 from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.summary import Summary
 from elmscreen.prediction.model import Model, parse_model
+from elmscreen.reporting import comparison, variations
 from elmscreen.reporting.folder import write_folder
 from elmscreen.reporting.report import notebook_view
+from elmscreen.reporting.saved import saved_result
 from elmscreen.running.checkpoint import CheckpointedPlan
-from elmscreen.running.execution import execute
+from elmscreen.running.execution import Plan, execute
 from elmscreen.running.result import Result
 from elmscreen.running.spec import check_memory, specify_run
+from elmscreen.running.variations.axes import axes_of
+from elmscreen.running.variations.grid import Grid
+from elmscreen.running.variations.plan import GridPlan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +76,9 @@ class Analysis:
 
     def __repr__(self) -> str:
         verdict = self.summary["verdict"]
-        return "\n".join([verdict["headline"], *verdict["details"]])
+        return "\n".join(
+            [verdict["headline"], *verdict["details"], *variations.sentences(self._result)]
+        )
 
     def _repr_html_(self) -> str:
         return notebook_view(self._result)
@@ -85,6 +93,7 @@ def run(
     n_jobs: int | None = None,
     progress: bool = True,
     checkpoint: str | os.PathLike[str] | None = None,
+    vary: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Analysis:
     """Screen a cohort's features, and measure on held-out subjects how well they predict.
@@ -103,6 +112,10 @@ def run(
     checkpoint : str or path, optional
         A folder in which to keep finished work. The same call then goes on from it after a kill.
         Saving the result into that folder removes the work.
+    vary : dict, optional
+        Also run every combination of these values of settings and cohort options, as in
+        ``{"covariates": ["none", "age+sex"], "site_correction": ["means", "combat"]}``, and compare
+        each with the main analysis in ``tables["variations"]``. See docs/variations.md.
     **settings
         The run settings of docs/reference.md, such as ``n_rounds`` and ``n_permutations``.
 
@@ -127,15 +140,41 @@ def run(
     """
     description = cohort.describe()
     spec = specify_run(description, method, preset, seed, settings)
-    needed, available = spec.costs(description).peak_bytes, memory_bytes()
+    grid = Grid(axes, spec, description, cohort.options) if (axes := axes_of(vary or {})) else None
+    needed, available = (grid or spec.costs(description)).peak_bytes, memory_bytes()
     check_memory(needed, available, "this machine")
     n_threads = max(1, min(worker_count(None if n_jobs == -1 else n_jobs), available // needed))
-    plan = (
-        spec.plan(cohort)
-        if checkpoint is None
-        else CheckpointedPlan(cohort, spec, Path(checkpoint))
-    )
+    plan: Plan = GridPlan(cohort, grid, cohort.reread) if grid else spec.plan(cohort)
+    if checkpoint is not None:
+        plan = CheckpointedPlan(cohort, spec, Path(checkpoint), plan)
     with tqdm(total=1, bar_format=_BAR, disable=not progress) as bar:
         result = execute(plan, n_threads, lambda share: bar.update(share - bar.n))
         bar.update(1 - bar.n)
     return Analysis(result)
+
+
+def compare(*runs: Analysis | str | os.PathLike[str]) -> comparison.Comparison:
+    """Say how runs differ, test each against the first, and list the findings that they share.
+
+    Parameters
+    ----------
+    *runs : Analysis, str or path
+        Two to eight results of `run`, or the folders that they were saved in.
+
+    Returns
+    -------
+    Comparison
+        With ``in_words``, ``paired`` (of length n_runs), ``findings`` and ``ranks``. Printing it
+        gives a summary.
+
+    Examples
+    --------
+    >>> import elmscreen
+    >>> cohort = elmscreen.example_cohort(n_subjects=40, n_regions=20)
+    >>> one, other = (elmscreen.run(cohort, seed=n, n_rounds=2, progress=False) for n in (0, 1))
+    >>> elmscreen.compare(one, other).paired[1].n_shared
+    40
+    """
+    return comparison.compare(
+        [run._result if isinstance(run, Analysis) else saved_result(Path(run)) for run in runs]
+    )

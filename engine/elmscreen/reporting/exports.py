@@ -19,7 +19,7 @@ _SHARED_TABLES = (
     *("features", "regions", "components", "networks", "pairs"),
     *("predictions", "confusion", "sites", "roc", "convergence", "permutations"),
     *("participants", "flow", "subgroups", "calibration", "learning_curve", "variations"),
-    *("replication", "explanation"),
+    *("variation_findings", "replication", "explanation"),
 )
 _SHEET_ROWS = 2**20 - 1
 

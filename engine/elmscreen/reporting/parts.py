@@ -10,16 +10,20 @@ PARTS = {
     OVERVIEW: "Overview",
     "findings": "Findings",
     "accuracy": "Accuracy",
+    "variations": "Variations",
     "reliability": "Reliability",
     "participants": "Participants",
     "paper": "The paper's tables",
     "manuscript": "Manuscript and files",
     FURTHER: "Go further",
 }
-OF_EVERY_FEATURE = (OVERVIEW, "findings", "manuscript")
+OF_EVERY_FEATURE = (OVERVIEW, "findings", "variations", "manuscript")
 """The parts that take longer to make, the more features there are."""
 
 
 def parts_of(summary: Summary) -> dict[str, str]:
     """With their titles. A prediction fits on one page."""
-    return {OVERVIEW: PARTS[OVERVIEW]} if summary["method"] == PREDICTION else PARTS
+    if summary["method"] == PREDICTION:
+        return {OVERVIEW: PARTS[OVERVIEW]}
+    varies = "vary" in summary["provenance"]
+    return {part: title for part, title in PARTS.items() if varies or part != "variations"}

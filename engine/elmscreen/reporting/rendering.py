@@ -13,6 +13,8 @@ from elmscreen.evaluation.verdict import BASELINE_TITLES, predicts
 from elmscreen.methods.registry import METHODS
 from elmscreen.problems import counted
 from elmscreen.reporting.figures.accuracy import METRICS, MODELS
+from elmscreen.reporting.setting_fields import rules_on, setting_fields
+from elmscreen.reporting.variations import in_sentences
 from elmscreen.rounding import figure, minus, p_text, percent, up_to_one
 from elmscreen.running import words
 from elmscreen.running.spec import method_title
@@ -64,6 +66,7 @@ _environment = Environment(
 _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _environment.globals |= {"BASELINES": BASELINE_TITLES, "METRICS": METRICS, "MODELS": MODELS}
 _environment.globals |= {"METHODS": METHODS, "IMPORT_MAP": IMPORT_MAP}
+_environment.globals |= {"setting_fields": setting_fields, "variation_sentences": in_sentences}
 _environment.tests["prefixed"] = str.startswith
 _environment.tests["predicting"] = predicts
 _environment.filters |= {
@@ -74,6 +77,9 @@ _environment.filters |= {
     "p_value": p_text,
     "method_title": method_title,
     "setting_title": words.title,
+    "setting_about": words.about,
+    "rules_on": rules_on,
+    "titled": words.titled,
     "setting_value": words.value_words,
     "number": lambda value: f"{value:,.0f}",
     "counted": counted,

@@ -17,6 +17,7 @@ from elmscreen.running import provenance
 from elmscreen.running.execution import Plan, WeightsSoFar
 from elmscreen.running.result import Result
 from elmscreen.running.spec import RunSpec
+from elmscreen.running.variations.readings import READINGS
 
 UNITS_FOLDER = ".elmscreen-units"
 
@@ -34,8 +35,11 @@ class CheckpointedPlan:
     Runs with other data or settings keep theirs apart, so a start by mistake costs no work.
     """
 
-    def __init__(self, cohort: Cohort, spec: RunSpec, folder: Path) -> None:
-        self._plan: Plan = spec.plan(cohort)
+    def __init__(
+        self, cohort: Cohort, spec: RunSpec, folder: Path, plan: Plan | None = None
+    ) -> None:
+        """``plan`` is one that adds variations to that of ``spec``."""
+        self._plan = plan or spec.plan(cohort)
         self._folder = folder / UNITS_FOLDER / _fingerprint(cohort, spec)
         self._folder.mkdir(parents=True, exist_ok=True)
 
@@ -49,6 +53,8 @@ class CheckpointedPlan:
         return self._plan.reduce(results)
 
     def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays:
+        if key.startswith(READINGS):  # The files may have changed, in what only a variation reads.
+            return self._plan.compute(key, results, on_progress)
         path = self._folder / f"{quote(key, safe='')}.npz"
         # A power cut can leave a file empty or cut short.
         with suppress(FileNotFoundError, EOFError, ValueError, BadZipFile):

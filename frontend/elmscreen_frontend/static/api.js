@@ -65,11 +65,11 @@ export function bodyOf(form) {
   const body = {};
   for (const [name, text] of new FormData(form)) {
     if (text === "") continue;
-    const value = form.elements[name].type === "number" ? Number(text) : text;
-    const [outer, inner] = name.split(".");
-    if (name.endsWith("[]")) (body[name.slice(0, -2)] ??= []).push(value);
-    else if (inner) (body[outer] ??= {})[inner] = value;
-    else body[name] = value;
+    const value = form.elements[name]?.type === "number" ? Number(text) : text;
+    const [outer, inner] = name.replace(/\[]$/, "").split(".");
+    const [place, key] = inner ? [(body[outer] ??= {}), inner] : [body, outer];
+    if (name.endsWith("[]")) (place[key] ??= []).push(value);
+    else place[key] = value;
   }
   return body;
 }
