@@ -1,4 +1,4 @@
-"""The commands that work on files: inspect and run."""
+"""The commands that work on files: inspect, run and compare."""
 
 import sys
 from argparse import Namespace
@@ -67,10 +67,15 @@ def inspect(arguments: Namespace) -> None:
         write_csv(file, [*leading, *cohort.features], rows)
 
 
-def _overrides(assignments: list[str]) -> dict[str, Any]:
+def _assigned(flag: str, form: str, assignments: list[str]) -> list[tuple[str, str]]:
     if wrong := [text for text in assignments if "=" not in text]:
-        raise InputError(Problem(f"--set {wrong[0]} has no value.", "Write --set NAME=VALUE."))
-    pairs = (map(str.strip, text.split("=", 1)) for text in assignments)
+        raise InputError(Problem(f"{flag} {wrong[0]} has no value.", f"Write {flag} {form}."))
+    parts = (text.partition("=") for text in assignments)
+    return [(name.strip(), value.strip()) for name, _, value in parts]
+
+
+def _overrides(assignments: list[str]) -> dict[str, Any]:
+    pairs = _assigned("--set", "NAME=VALUE", assignments)
     return {name: None if value.casefold() in ("none", "null") else value for name, value in pairs}
 
 
@@ -79,8 +84,10 @@ def run(arguments: Namespace) -> None:
     from elmscreen.reporting.folder import prepare_folder
     from elmscreen.running.provenance import Record
     from elmscreen.running.spec import specify_run
+    from elmscreen.running.variations.axes import axes_of
 
     overrides, out = _overrides(arguments.set), arguments.out
+    vary = axes_of(_assigned("--vary", "NAME=A,B", arguments.vary))
     request = {
         name: value
         for name in ("method", "preset", "seed")
@@ -93,7 +100,7 @@ def run(arguments: Namespace) -> None:
         given = {name: value for name, value in cohort_options(arguments).items() if value}
         record.check(cohort := read_cohort(arguments.paths, **record.options() | given))
         request = {"method": record.method, "preset": record.preset, "seed": record.seed} | request
-        overrides = record.settings | overrides
+        overrides, vary = record.settings | overrides, vary or record.vary
         print_problems(record.warnings(), sys.stderr)
     description = cohort.describe()
     spec = specify_run(description, **request, overrides=overrides)
@@ -110,8 +117,26 @@ def run(arguments: Namespace) -> None:
         n_jobs=arguments.workers,
         progress=sys.stderr.isatty(),
         checkpoint=out,
+        vary=vary,
         **spec.settings,
     )
     title = Path(arguments.paths[0]).resolve().name
     result.save(out, title=title, subjects=arguments.report_subjects)
     say(f"{result!r}\nReport: {out / 'report.html'}")
+
+
+def compare(arguments: Namespace) -> None:
+    from pydantic_core import to_json
+
+    from elmscreen import analysis
+    from elmscreen.reporting.exports import FILE_NAMES
+
+    comparison = analysis.compare(*arguments.folders)
+    say(str(comparison))
+    if (out := arguments.out) is not None:
+        if out.name in FILE_NAMES and out.resolve().parent in map(Path.resolve, arguments.folders):
+            raise InputError(
+                Problem("Writing it would replace a result.", "Write elsewhere.", str(out))
+            )
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(to_json(comparison, indent=2) + b"\n")

@@ -101,6 +101,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME=VALUE",
         help="a run setting (repeatable)",
     )
+    run.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="NAME=A,B",
+        help="also run with these values of a setting or cohort option (repeatable: a grid)",
+    )
     run.add_argument("--workers", type=int, metavar="N", help="default: one a core")
     run.add_argument("--out", type=Path, required=True, metavar="DIR")
     run.add_argument("--repeat", type=Path, metavar="FILE", help="as in this provenance.json")
@@ -108,6 +115,9 @@ def _parser() -> argparse.ArgumentParser:
         "--report-subjects", action="store_true", help="list each subject in the report"
     )
     _cohort_arguments(run)
+    compare = command("compare", "compare saved runs with the first of them", "analysis:compare")
+    compare.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="as run --out wrote")
+    compare.add_argument("--out", type=Path, metavar="FILE.json", help="write all of it")
     predict = command("predict", "apply a run's model to new subjects", "prediction:predict")
     prediction_arguments.of_predict(predict)
     _cohort_arguments(predict)

@@ -17,6 +17,7 @@ from elmscreen_store.models import (
     Cohort,
     CohortStatus,
     ExportPiece,
+    Fault,
     Mask,
     ResultTable,
     Run,
@@ -106,11 +107,17 @@ def note_progress(session: Session, run: Run) -> None:
         run.seconds_left = spent * (1 - run.progress) / run.progress
 
 
-def end_run(session: Session, run_id: str, status: RunStatus, error: str | None = None) -> None:
+def end_run(
+    session: Session,
+    run_id: str,
+    status: RunStatus,
+    error: str | None = None,
+    fault: Fault | None = None,
+) -> None:
     """A run that has ended stays as it is. Workers learn of it at their next heartbeat."""
     if (run := locked_run(session, run_id)).status in ACTIVE_RUN:
         run.status = status
-        run.error = error
+        run.error, run.fault = error, fault
         run.seconds_left = None
         run.finished_at = session.scalar(select(Now()))
         if status == RunStatus.SUCCEEDED:
@@ -157,7 +164,7 @@ def resume_run(session: Session, run_id: str) -> None:
         if run.started_at and run.finished_at:
             run.paused_seconds += session.scalars(select(Now())).one() - run.finished_at
         run.status = RunStatus.QUEUED
-        run.error = run.finished_at = None
+        run.error = run.fault = run.finished_at = None
         run.mailed = run.hooked = False
         log(session, run, "Resumed.")
         if not run.is_of_this_version:

@@ -44,6 +44,15 @@ class RunStatus(StrEnum):
 ACTIVE_RUN = (RunStatus.QUEUED, RunStatus.RUNNING)
 
 
+class Fault(StrEnum):
+    """What must change before a failed run can succeed. With none, trying again may do."""
+
+    SETTINGS = "settings"
+    COHORT = "cohort"
+    MEMORY = "memory"
+    """Smaller settings, or a worker with more to spare."""
+
+
 class UnitStatus(StrEnum):
     """Workers before 0.3.0 heed no version, and take whatever is "pending" or "running"."""
 
@@ -316,6 +325,8 @@ class Run(Base):
     preset: Mapped[str]
     seed: Mapped[int]
     settings: Mapped[dict[str, Any]]
+    vary: Mapped[dict[str, Any] | None]
+    """The values of each setting or cohort option that its variations take."""
     version: Mapped[Version]
     """The one version that computes all its units."""
     status: Mapped[str] = mapped_column(default=RunStatus.QUEUED)
@@ -327,6 +338,7 @@ class Run(Base):
     """What each of its units needs."""
     seconds_left: Mapped[float | None]
     error: Mapped[str | None]
+    fault: Mapped[str | None]
     summary: Mapped[Summary | None] = mapped_column(JSON(none_as_null=True))
     """Set as soon as there is something to show; its ``complete`` says whether more will come."""
     model: Mapped[bytes | None] = mapped_column(deferred=True)

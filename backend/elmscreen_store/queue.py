@@ -15,6 +15,7 @@ from elmscreen_store.database import Database
 from elmscreen_store.models import (
     Cohort,
     CohortStatus,
+    Fault,
     Run,
     RunStatus,
     Unit,
@@ -182,7 +183,8 @@ def lose(database: Database, claimed: Claim, problem: Problem, *conditions: Any)
     """The attempt came to nothing. The unit is tried again, but not for ever."""
     if (losses := claimed.losses + 1) >= MOST_LOSSES:
         cause = f"{problem.cause} This happened {losses} times."
-        fail(database, claimed, Problem(cause, problem.fix), *conditions)
+        fault = Fault.MEMORY if problem == DIED else None
+        fail(database, claimed, Problem(cause, problem.fix), *conditions, fault=fault)
         return
     again = {"status": UnitStatus.WAITING, "share_done": 0, "losses": losses}
     with database.transaction() as session:
@@ -192,12 +194,18 @@ def lose(database: Database, claimed: Claim, problem: Problem, *conditions: Any)
             )
 
 
-def fail(database: Database, claimed: Claim, problem: Problem, *conditions: Any) -> None:
+def fail(
+    database: Database,
+    claimed: Claim,
+    problem: Problem,
+    *conditions: Any,
+    fault: Fault | None = None,
+) -> None:
     with database.transaction() as session:
         if not _update_claimed(session, claimed, *conditions, status=UnitStatus.DROPPED):
             return
         if claimed.run_id:
-            jobs.end_run(session, claimed.run_id, RunStatus.FAILED, str(problem))
+            jobs.end_run(session, claimed.run_id, RunStatus.FAILED, str(problem), fault)
         else:
             cohort = session.get_one(Cohort, claimed.cohort_id)
             cohort.status, cohort.problems = CohortStatus.FAILED, [asdict(problem)]

@@ -2,6 +2,7 @@
 
 import time
 from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -22,11 +23,27 @@ from elmscreen_store.queue import Claim
 from elmscreen_store.results import UnitResults, store_result
 
 
+def _grid_plan(database: Database, run: Run, cohort: Cohort) -> Plan:
+    from elmscreen.reading.read import Parsed
+    from elmscreen.running.variations.grid import Grid
+    from elmscreen.running.variations.plan import GridPlan
+    from elmscreen_worker.reader import read_stored
+
+    def read(choices: Sequence[Mapping[str, Any]]) -> Iterator[Cohort]:
+        parsed: Parsed = {}
+        return (read_stored(database, run.cohort_id, options, parsed) for options in choices)
+
+    grid = Grid(run.vary or {}, run.spec, cohort.describe(), cohort.options)
+    return GridPlan(cohort, grid, read)
+
+
 @lru_cache(maxsize=2)
 def _plan(database: Database, run_id: str) -> Plan:
     with database.transaction() as session:
         run = session.get_one(Run, run_id)
         cohort = Cohort.from_bytes(blobs.read(session, run.data_id))
+        if run.vary:
+            return _grid_plan(database, run, cohort)
         if run.method != PREDICTION:
             return run.spec.plan(cohort)
         from elmscreen.prediction.model import parse_model

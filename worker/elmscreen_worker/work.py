@@ -10,9 +10,10 @@ from sqlalchemy.exc import DBAPIError
 from elmscreen.compute.reproducibility import one_blas_thread
 from elmscreen.compute.units import OnProgress, Stopped
 from elmscreen.problems import InputError, Problem
+from elmscreen.running.words import SETTINGS
 from elmscreen_store import queue
 from elmscreen_store.database import Database
-from elmscreen_store.models import UnitKind
+from elmscreen_store.models import Fault, UnitKind
 from elmscreen_store.queue import Claim
 from elmscreen_worker import reading, running
 
@@ -77,9 +78,11 @@ def work_once(database: Database, stop: threading.Event | None = None) -> Claim 
         logger.warning(_UNSTORED.cause, exc_info=True, extra=about)
         queue.lose(database, claim, _UNSTORED)
     except InputError as error:
-        queue.fail(database, claim, Problem(str(error)))
+        of_settings = any(problem.option in (*SETTINGS, "vary") for problem in error.problems)
+        fault = Fault.SETTINGS if of_settings else Fault.COHORT
+        queue.fail(database, claim, Problem(str(error)), fault=fault)
     except MemoryError:
-        queue.fail(database, claim, _MEMORY)
+        queue.fail(database, claim, _MEMORY, fault=Fault.MEMORY)
     except Exception:
         if queue.is_wanted(database, claim):  # Otherwise its rows were deleted meanwhile.
             logger.exception("A unit failed.", extra=about)

@@ -2,21 +2,37 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse
 
+from elmscreen.problems import InputError
 from elmscreen.reporting.comparison import Comparison
 from elmscreen.reporting.exports import FILE_NAMES
+from elmscreen.running.words import titled
 from elmscreen_store.kept_exports import Content
 from elmscreen_store.models import ACTIVE_RUN, Run
 from elmscreen_web.api.shapes import RunCopy, RunIn, RunOut, RunProgress
 from elmscreen_web.dependencies import Db, Me, Paged, Results, RunIds
 from elmscreen_web.services import runs
 
+
+async def _in_the_forms_words(request: Request) -> AsyncIterator[None]:
+    """A refusal names settings as the caller does: a page by their titles, a script by name."""
+    try:
+        yield
+    except InputError as error:
+        if request.headers.get("X-Requested-With") != "ELMscreen":
+            raise
+        reworded = (replace(p, cause=titled(p.cause), fix=titled(p.fix)) for p in error.problems)
+        raise InputError(*reworded) from None
+
+
 router = APIRouter(prefix="/runs", tags=["runs"])
+_FOR_FORMS = [Depends(_in_the_forms_words)]
 
 _MEDIA_TYPES = {
     "csv": "text/csv",
@@ -41,15 +57,17 @@ Key = Annotated[
 ]
 
 
-@router.post("", status_code=201)
+@router.post("", status_code=201, dependencies=_FOR_FORMS)
 def create_run(body: RunIn, database: Db, user: Me, key: Key = None) -> RunOut:
-    return RunOut.model_validate(runs.create(database, user, key, body.cohort_id, body.spec))
+    return RunOut.model_validate(
+        runs.create(database, user, key, body.cohort_id, body.spec, body.vary)
+    )
 
 
-@router.post("/estimate")
+@router.post("/estimate", dependencies=_FOR_FORMS)
 def estimate_run(body: RunIn, database: Db, user: Me) -> runs.Estimate:
     """The time and memory that the run would take. It is checked, but not started."""
-    return runs.estimate(database, user, body.cohort_id, body.spec)
+    return runs.estimate(database, user, body.cohort_id, body.spec, body.vary)
 
 
 @router.get("")
@@ -68,6 +86,7 @@ def list_runs(
 
 @router.get("/compare")
 async def compare_runs(run_ids: RunIds, results: Results, user: Me) -> Comparison:
+    """What differs, a paired test of each run against the first, and the findings in common."""
     _, comparison = await results.compared(user, run_ids)
     return comparison
 
@@ -94,10 +113,10 @@ def resume_run(run_id: str, database: Db, user: Me) -> RunOut:
     return RunOut.model_validate(runs.resume(database, user, run_id))
 
 
-@router.post("/{run_id}/copy", status_code=201)
+@router.post("/{run_id}/copy", status_code=201, dependencies=_FOR_FORMS)
 def copy_run(run_id: str, body: RunCopy, database: Db, user: Me, key: Key = None) -> RunOut:
     """A new run with changed settings. Adding permutations or rounds repeats no finished work."""
-    return RunOut.model_validate(runs.copy(database, user, key, run_id, body.seed, body.settings))
+    return RunOut.model_validate(runs.copy(database, user, key, run_id, **body.model_dump()))
 
 
 @router.get("/{run_id}/events", response_class=EventSourceResponse)

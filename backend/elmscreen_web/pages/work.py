@@ -116,4 +116,4 @@ async def compare_page(
     if not run or not 2 <= len(run) <= 8:
         raise InputError(Problem("Go back, and tick two to eight finished runs to compare."))
     chosen, comparison = await results.compared(user, run)
-    return render("compare.html", user=user, runs=chosen, found=comparison)
+    return render("compare.html", user=user, runs=chosen, comparison=comparison)

@@ -1,19 +1,32 @@
 """Starting, steering and listing runs. ``key`` is a client's idempotency key."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from elmscreen.methods.costs import Costs
+from elmscreen.problems import InputError, Problem, listing
 from elmscreen.running.result import PREDICTION
 from elmscreen.running.spec import RunSpec, check_memory, specify_run
+from elmscreen.running.variations.axes import OPTIONS, Axes, axes_of, refusal
+from elmscreen.running.variations.grid import Grid
 from elmscreen_store import jobs, results, workers
 from elmscreen_store.database import Database
-from elmscreen_store.models import ACTIVE_RUN, Action, Blob, Run, RunStatus, User, Worker
+from elmscreen_store.models import (
+    ACTIVE_RUN,
+    Action,
+    Blob,
+    Cohort,
+    Origin,
+    Run,
+    RunStatus,
+    User,
+    Worker,
+)
 from elmscreen_store.wake import wake
 from elmscreen_web.services import access, audit, cohorts
 from elmscreen_web.services.errors import WrongState
@@ -29,12 +42,32 @@ class Estimate:
     """Bytes, for each worker process."""
     n_workers: int
     device: str
+    n_analyses: int
+    """The main one and its variations."""
+
+
+@dataclass(frozen=True)
+class _Specified:
+    spec: RunSpec
+    """Complete."""
+    vary: Axes | None
+    n_analyses: int
+    seconds: float
+    memory: int
+    workers: list[Worker]
+    """Those that could take it."""
+
+
+def _grid(cohort: Cohort, axes: Axes, spec: RunSpec, description: Mapping[str, Any]) -> Grid:
+    if cohort.origin != Origin.UPLOAD and (options := [name for name in axes if name in OPTIONS]):
+        cause = f"The cohort was not read from files, so {listing(options)} cannot vary."
+        raise refusal(cause, "Vary only settings.")
+    return Grid(axes, spec, description, cohort.options)
 
 
 def _specify(
-    session: Session, data_id: int, request: RunSpec
-) -> tuple[RunSpec, Costs[Any], list[Worker]]:
-    """The complete request, what it costs, and the workers that could take it."""
+    session: Session, cohort: Cohort, data_id: int, request: RunSpec, vary: Mapping[str, Any]
+) -> _Specified:
     description = session.get_one(Blob, data_id).description or {}
     alive = workers.alive(session)
     spec = specify_run(
@@ -46,17 +79,24 @@ def _specify(
         lambda: bool(workers.suited(alive, "gpu")),
     )
     costs = spec.costs(description)
-    suited = workers.suited(alive, spec.settings["device"])
-    if suited:
-        check_memory(
-            costs.peak_bytes, max(worker.memory for worker in suited), "the largest worker"
-        )
-    return spec, costs, suited
+    n_analyses, seconds, memory = 1, costs.total, costs.peak_bytes
+    if axes := axes_of(vary):
+        grid = _grid(cohort, axes, spec, description)
+        n_analyses, seconds, memory = len(grid.variations), seconds + grid.seconds, grid.peak_bytes
+    if suited := workers.suited(alive, spec.settings["device"]):
+        check_memory(memory, max(worker.memory for worker in suited), "the largest worker")
+    return _Specified(spec, axes or None, n_analyses, seconds, memory, suited)
 
 
-def _new(session: Session, data_id: int, request: RunSpec, **values: Any) -> Run:
-    spec, costs, _ = _specify(session, data_id, request)
-    return Run(data_id=data_id, memory=costs.peak_bytes, **vars(spec), **values)
+def _new(cohort: Cohort, data_id: int, asked: _Specified, source_id: str | None = None) -> Run:
+    return Run(
+        cohort_id=cohort.id,
+        data_id=data_id,
+        memory=asked.memory,
+        vary=asked.vary,
+        source_id=source_id,
+        **vars(asked.spec),
+    )
 
 
 def _start(database: Database, user: User, key: str | None, make: Callable[[Session], Run]) -> Run:
@@ -78,35 +118,40 @@ def _start(database: Database, user: User, key: str | None, make: Callable[[Sess
         with database.transaction() as session:
             if key is None or (first := session.scalar(earlier)) is None:
                 raise
-        if (first.cohort_id, first.source_id, first.spec) != (
-            run.cohort_id,
-            run.source_id,
-            run.spec,
-        ):
+        asked = attrgetter("cohort_id", "source_id", "spec", "vary")
+        if asked(first) != asked(run):
             raise WrongState("This Idempotency-Key was used for another request.") from None
         return get(database, user, first.id)
     wake(database)
     return get(database, user, run.id)
 
 
-def estimate(database: Database, user: User, cohort_id: str, request: RunSpec) -> Estimate:
+def estimate(
+    database: Database, user: User, cohort_id: str, request: RunSpec, vary: Mapping[str, Any] = {}
+) -> Estimate:
     with database.transaction() as session:
-        data_id = cohorts.require_ready(access.cohort(session, user, cohort_id))
-        _, costs, suited = _specify(session, data_id, request)
-        memory = costs.peak_bytes
-        device = costs.design.device
-        seconds = costs.total * workers.pace(session, device)
-    slots = sum(min(worker.slots, worker.memory // memory) for worker in suited)
+        cohort = access.cohort(session, user, cohort_id)
+        asked = _specify(session, cohort, cohorts.require_ready(cohort), request, vary)
+        device, memory = asked.spec.settings["device"], asked.memory
+        seconds = asked.seconds * workers.pace(session, device)
+    slots = sum(min(worker.slots, worker.memory // memory) for worker in asked.workers)
     # Stages follow each other, so more workers do little for a short run.
-    return Estimate(max(seconds / max(slots, 1), min(seconds, 10)), seconds, memory, slots, device)
+    waiting = max(seconds / max(slots, 1), min(seconds, 10))
+    return Estimate(waiting, seconds, memory, slots, device, asked.n_analyses)
 
 
 def create(
-    database: Database, user: User, key: str | None, cohort_id: str, request: RunSpec
+    database: Database,
+    user: User,
+    key: str | None,
+    cohort_id: str,
+    request: RunSpec,
+    vary: Mapping[str, Any] = {},
 ) -> Run:
     def make(session: Session) -> Run:
-        data_id = cohorts.require_ready(access.locked_cohort(session, user, cohort_id))
-        return _new(session, data_id, request, cohort_id=cohort_id)
+        cohort = access.locked_cohort(session, user, cohort_id)
+        data_id = cohorts.require_ready(cohort)
+        return _new(cohort, data_id, _specify(session, cohort, data_id, request, vary))
 
     return _start(database, user, key, make)
 
@@ -118,15 +163,25 @@ def copy(
     run_id: str,
     seed: int | None,
     settings: Mapping[str, Any],
+    vary: Mapping[str, Any] = {},
+    reset: Sequence[str] = (),
 ) -> Run:
-    """A run of the same data with these changes, which starts from the units that still hold."""
+    """A run of the same data with these changes, which starts from the units that still hold.
+
+    What ``reset`` names is not taken over: a setting is then the preset's, unless it is given.
+    """
 
     def make(session: Session) -> Run:
-        access.locked_cohort(session, user, access.run(session, user, run_id).cohort_id)
+        cohort = access.locked_cohort(session, user, access.run(session, user, run_id).cohort_id)
         source = screening(access.run(session, user, run_id))
+        if unknown := [name for name in reset if name not in (*source.settings, "vary")]:
+            raise InputError(Problem(f"The run has no setting {listing(unknown)} to reset."))
+        kept = {name: value for name, value in source.settings.items() if name not in reset}
         new_seed = source.seed if seed is None else seed
-        request = replace(source.spec, seed=new_seed, settings={**source.settings, **settings})
-        return _new(session, source.data_id, request, cohort_id=source.cohort_id, source_id=run_id)
+        request = replace(source.spec, seed=new_seed, settings={**kept, **settings})
+        axes = axes_of(vary) or ({} if "vary" in reset else source.vary or {})
+        asked = _specify(session, cohort, source.data_id, request, axes)
+        return _new(cohort, source.data_id, asked, run_id)
 
     return _start(database, user, key, make)
 
