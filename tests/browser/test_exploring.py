@@ -196,7 +196,7 @@ def test_cortical_maps_and_comparing_runs(page, api, tmp_path):
         box.check()
     press(page, "Compare the ticked runs")
     expect(page.get_by_role("region", name="Settings that differ").locator("tbody")).to_have_text(
-        "n_rounds2012"
+        "Rounds2012"
     )
     expect(page.get_by_role("region", name="Key features in common")).to_contain_text(
         f"{features.selected.sum()} (100%)"

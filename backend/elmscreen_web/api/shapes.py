@@ -19,7 +19,7 @@ from elmscreen.problems import Problem
 from elmscreen.reading.options import CohortOptions
 from elmscreen.running.execution import WeightsSoFar
 from elmscreen.running.spec import RunSpec
-from elmscreen_store.models import Action, CohortStatus, Origin, RunStatus
+from elmscreen_store.models import Action, CohortStatus, Fault, Origin, RunStatus
 
 ONE_LINE = r"^[^\x00-\x1f]*$"
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=ONE_LINE)]
@@ -57,6 +57,15 @@ RunSettings = Annotated[
         [{"n_rounds": 200}, {"n_permutations": 99}],
         *(type(method.presets["default"]) for method in METHODS.values()),
         Design,
+    ),
+]
+Vary = Annotated[
+    dict[str, Any],
+    Field(
+        description="Settings and cohort options to vary, each with its values. Every combination"
+        " is run, and compared with the request as it is without them.",
+        examples=[{"covariates": ["none", "age+sex"], "site_correction": ["means", "combat"]}],
+        max_length=100,
     ),
 ]
 
@@ -191,6 +200,7 @@ class RunIn(_Request):
     preset: str = Field("default", json_schema_extra={"enum": ["default", "paper"]})
     seed: int = 0
     settings: RunSettings = {}
+    vary: Vary = {}
 
     @property
     def spec(self) -> RunSpec:
@@ -200,6 +210,10 @@ class RunIn(_Request):
 class RunCopy(_Request):
     seed: int | None = None
     settings: RunSettings = {}
+    vary: Vary = {}
+    reset: list[Name] = Field(
+        [], max_length=100, description="Settings to take from the preset; `vary` drops the grid."
+    )
 
 
 class LogLine(BaseModel):
@@ -226,6 +240,8 @@ class RunOut(RunProgress):
     preset: str
     seed: int
     settings: dict[str, Any]
+    vary: dict[str, list[Any]] | None
+    fault: Fault | None = Field(description="What must change before a failed run can succeed.")
     summary: Summary | None = Field(description="Its `complete` is false until the end.")
     source_id: str | None = Field(description="The run that was copied, or whose model is applied.")
     created_at: datetime
