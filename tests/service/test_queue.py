@@ -30,7 +30,7 @@ def test_no_unit_is_claimed_twice_and_no_stage_advances_early(api, database, coh
         work_once(database)
     with ThreadPoolExecutor(8) as pool:
         claims = list(filter(None, pool.map(lambda _: queue.claim(database), range(80))))
-    assert len({claim.id for claim in claims}) == len(claims) == 5 * 6
+    assert len({claim.id for claim in claims}) == len(claims) == 5 * 12
     assert {claim.kind for claim in claims} == {"compute"}
 
 

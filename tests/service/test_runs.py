@@ -49,6 +49,8 @@ def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, data
             {"n_hidden": 50},
             {
                 "focus",
+                "blend",
+                "curve",
                 "findings",
                 "half",
                 "rounds",

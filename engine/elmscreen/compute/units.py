@@ -41,6 +41,8 @@ class Stage:
     title: str = ""
     preview: bool = False
     """Whether the units before this stage already reduce to a result worth showing."""
+    answer: Sequence[str] = ()
+    """What they tell already, in sentences."""
 
 
 def batches(numbers: Sequence[int], cost: float, most: int = 1000) -> Iterator[tuple[int, int]]:

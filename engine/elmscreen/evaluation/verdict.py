@@ -33,6 +33,7 @@ BASELINE_TITLES = {
     "covariates_only": "Confounds alone, no brain features",
     "with_covariates": "Screened features and confounds together",
 }
+HELD_OUT = "subjects that no fitted step saw"
 _WITH_CONFOUNDS = ("site_only", "covariates_only", "with_covariates")
 _LEVEL = 0.05
 _ONE_SIDED = _LEVEL / 2
@@ -95,7 +96,7 @@ def headline(held_out: Figures, cohort: Described, who: str, n_permutations: int
 
 def verdict(summary: Summary, held_out: Figures, counts: FindingCounts) -> Verdict:
     n_permutations = summary["n_permutations"]
-    result = headline(held_out, summary, "subjects that no fitted step saw", n_permutations)
+    result = headline(held_out, summary, HELD_OUT, n_permutations)
     details = result["details"]
     if n_permutations:
         p = held_out["p_value"]

@@ -66,7 +66,12 @@ class Costs(Generic[S]):
 
     @property
     def fold(self) -> float:
-        return 0.1 + self.headline + 3 * self.fit + 2 * self.ridge
+        return 0.1 + 3 * self.fit + 2 * self.ridge
+
+    @property
+    def curve(self) -> float:
+        """One fold's learning curve."""
+        return 0.8 * self.headline
 
     @property
     def findings(self) -> float:
@@ -97,7 +102,8 @@ class Costs(Generic[S]):
     def total(self) -> float:
         design = self.design
         screenings = (design.n_splits + 2) * self.screening + design.n_splits * self.tangent
-        folds = design.n_outer_folds * (self.fold + self.beside_fold) + self.headline
+        folds = design.n_outer_folds * (self.fold + self.beside_fold)
+        folds += design.n_splits * self.headline + design.n_folds * self.curve
         return screenings + folds + self.findings + design.n_permuted * self.permuted + self.extras
 
     @property

@@ -31,6 +31,15 @@ class FoldScores(Payload):
 
 
 @dataclass(frozen=True)
+class BlendScores(Payload):
+    """The unit ``blend/S``, which need not wait for a screening."""
+
+    scores: Array
+    probabilities: Array | None
+    explanation: dict[str, Array]
+
+
+@dataclass(frozen=True)
 class FinalModel(Payload):
     """The unit ``model``, which is fitted on everyone."""
 
@@ -58,13 +67,25 @@ def _reference_scores(study: Study, standardised: Sample, split: Split) -> dict[
     return {name: values + study.test_offsets(split) for name, values in scores.items()}
 
 
-def fit_fold(
+def blend_keys(units: MethodUnits[Any, Any]) -> list[str]:
+    return [f"blend/{s}" for s in units.samples.fold_numbers if units.settings.model == "blend"]
+
+
+def fit_fold_blend(
     units: MethodUnits[Any, Any],
     blender: Blender,
     results: Results,
     s: int,
     on_progress: OnProgress,
-) -> FoldScores:
+) -> BlendScores:
+    study, X, split = units.study, units.samples.features(results, s), units.samples.splits[s]
+    standardised = units.samples.get(results, s) if units.settings.scaling == "standard" else None
+    fit = blender.fit(study, X, split, s, partial(on_progress, 0.5), standardised)
+    probabilities = fit.predictor.probabilities(fit.scores)
+    return BlendScores(fit.scores, probabilities, explain_blend(study, X, split, fit))
+
+
+def fit_fold(units: MethodUnits[Any, Any], results: Results, s: int) -> FoldScores:
     study, elm, split = units.study, units.final_elm, units.samples.splits[s]
     X, selection = units.samples.features(results, s), units.selection(results, s)
     sample = standardised = units.samples.get(results, s)
@@ -80,10 +101,9 @@ def fit_fold(
     }
     if units.settings.model == "screened":
         return FoldScores(screened, None, others, explain_screened(units, X, sample, selection))
-    fit = blender.fit(study, X, split, s, partial(on_progress, 0.5), standardised)
-    probabilities = fit.predictor.probabilities(fit.scores)
+    blend = BlendScores.from_arrays(results[f"blend/{s}"])
     others = {"elm_screened": screened} | others
-    return FoldScores(fit.scores, probabilities, others, explain_blend(study, X, split, fit))
+    return FoldScores(blend.scores, blend.probabilities, others, blend.explanation)
 
 
 def fit_final_model(

@@ -1,7 +1,7 @@
 """The plan of a screening run: which units come when, and who computes each.
 
-Besides the method's own, the keys are ``tangent/S``, ``findings``, ``half/H``, ``fold/S``,
-``curve/S``, ``model`` and ``permuted/A/B``.
+Besides the method's own, the keys are ``tangent/S``, ``blend/S``, ``findings``, ``half/H``,
+``fold/S``, ``curve/S``, ``model`` and ``permuted/A/B``.
 """
 
 from dataclasses import replace
@@ -17,7 +17,8 @@ from elmscreen.evaluation.samples import TangentSpace
 from elmscreen.methods.units import MethodUnits
 from elmscreen.running.blending import Blender
 from elmscreen.running.execution import WeightsSoFar
-from elmscreen.running.fitting import fit_final_model, fit_fold
+from elmscreen.running.first_answer import first_answer
+from elmscreen.running.fitting import blend_keys, fit_final_model, fit_fold, fit_fold_blend
 from elmscreen.running.halves import half_keys, screen_half
 from elmscreen.running.learning import curve_units, fit_curve
 from elmscreen.running.permutations import Permutations
@@ -45,11 +46,14 @@ class ScreeningPlan:
             "Fitting the tangent space": [
                 Unit(f"tangent/{s}", costs.tangent) for s in samples.numbers if costs.tangent
             ],
-            "Screening": screenings.units,
+            "Screening": [
+                *(Unit(key, costs.headline) for key in blend_keys(method)),
+                Unit("findings", costs.findings),
+                *screenings.units,
+            ],
             "Testing on held-out subjects": [
                 *method.units_beside_folds(),
                 *(Unit(key, costs.screening) for key in half_keys(method.study)),
-                Unit("findings", costs.findings),
                 Unit("model", costs.headline + costs.fit),
                 *(Unit(f"fold/{s}", costs.fold) for s in samples.fold_numbers),
                 *curve_units(method),
@@ -64,7 +68,9 @@ class ScreeningPlan:
             if units:
                 later = sum(unit.cost for rest in left[index + 1 :] for unit in rest)
                 placed = list(map(self._placed, units))
-                return Stage(placed, later + screenings.later_cost, title, units is left[-1])
+                preview = units is left[-1]
+                answer = [] if preview else first_answer(method, results)
+                return Stage(placed, later + screenings.later_cost, title, preview, answer)
         return Stage([])
 
     def _placed(self, unit: Unit) -> Unit:
@@ -82,8 +88,10 @@ class ScreeningPlan:
         match key.split("/"):
             case ["tangent", s]:
                 return TangentSpace.fit(units.study, units.samples.splits[int(s)])
+            case ["blend", s]:
+                return fit_fold_blend(units, self.blender, results, int(s), on_progress)
             case ["fold", s]:
-                return fit_fold(units, self.blender, results, int(s), on_progress)
+                return fit_fold(units, results, int(s))
             case ["curve", s]:
                 return fit_curve(units, self.blender, results, int(s), on_progress)
             case ["half", half]:

@@ -10,6 +10,8 @@ from elmscreen.methods.method import Method
 if TYPE_CHECKING:
     from elmscreen.methods.kfs.units import KfsUnits
 
+_BEFORE_ROUNDS = ("tangent", "blend", "findings", "focus", "curve")
+
 
 class Kfs(Method):
     title = "KFS-ELM"
@@ -33,4 +35,4 @@ class Kfs(Method):
         """More rounds build on those that are done."""
         kind, *numbers = key.split("/")
         is_wanted = kind == "rounds" and setting == "n_rounds" and int(numbers[-1]) <= (value or 0)
-        return is_wanted or (setting == "n_rounds" and kind in ("tangent", "focus", "findings"))
+        return is_wanted or (setting == "n_rounds" and kind in _BEFORE_ROUNDS)
