@@ -1,8 +1,9 @@
 """Error rates and gains of what a result says about for whom it works, and where else.
 
 replication.py noise [N]    false claims in N small cohorts without signal (300)
-replication.py planted [N]  adapting to a new scanner, and the learning curve's verdict (40)
+replication.py planted [N]  adapting to a new scanner, and the learning curve's verdict (12)
 replication.py abide        large sites of ABIDE-871 kept aside in turn
+    replication.py cost         the learning curve's part in a default run
 """
 
 import os
@@ -13,13 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
-from elmscreen import predict, read_cohort
+from elmscreen import example_cohort, predict, read_cohort
 from elmscreen.data.cohort import Cohort
 from elmscreen.prediction.model import Model, parse_model
 from elmscreen.running.result import Result
+from elmscreen.running.spec import specify_run
 from support.cohorts import run
 from support.sites import LIGHT, controls_of, model_of, scanned
-from timing import heading, row
+from timing import cpu_timed, heading, row
 
 WAYS = ("none", "unlabelled", "controls")
 N_CONTROLS = 20
@@ -65,7 +67,7 @@ def noise(n_cohorts: int = 300) -> None:
         row(way, f"{np.mean(values):.1%}")
 
 
-def planted(n_cohorts: int = 40) -> None:
+def planted(n_cohorts: int = 12) -> None:
     heading("Signal", "Patients at the new site", "At a known site", *WAYS)
     trends, sizes = {}, Counter()
     for name, effect, n_features in (("weak", 0.7, 200), ("clear", 1.5, 30), ("strong", 3, 30)):
@@ -117,9 +119,24 @@ def abide() -> None:
             row(site, summaries[0]["n_validated"], way, *figures, words)
 
 
+def cost() -> None:
+    heading("Method", "Subjects x features", "The curve, s", "The rest, s", "Added")
+    for method in ("kfs", "sfs"):
+        for cohort in (example_cohort(40, 10), example_cohort()):  # The first only warms up.
+            plan = specify_run(cohort.describe(), method).plan(cohort)
+            results, seconds = {}, Counter()
+            while units := plan.next_stage(results).units:
+                for key in (unit.key for unit in units):
+                    taken, results[key] = cpu_timed(plan.compute, key, results, lambda _: None)
+                    seconds[key.startswith("curve/")] += taken
+        curve, rest = seconds[True], seconds[False]
+        row(method, "{:,} x {:,}".format(*cohort.X.shape), curve, rest, f"{curve / rest:.0%}")
+
+
 def _brier(summary: dict) -> float:
     return summary["calibration"]["brier"]["value"]
 
 
 if __name__ == "__main__":
-    {"noise": noise, "planted": planted, "abide": abide}[sys.argv[1]](*map(int, sys.argv[2:]))
+    studies = {study.__name__: study for study in (noise, planted, abide, cost)}
+    studies[sys.argv[1]](*map(int, sys.argv[2:]))

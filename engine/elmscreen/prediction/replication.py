@@ -86,10 +86,10 @@ def _together(
     p = float(_tested(mean, members, covariates).features.p_fwer[0])
     summary["together"], summary["p_together"] = {"value": value, "interval": [low, high]}, p
     verdict = "replicate" if value > 0 else "go the other way"
-    size = minus(f"{'d' if subjects.value is None else 'r'} {value:z.2f}, 95% interval {low:z.2f}")
+    size = minus(f"{'d' if subjects.value is None else 'r'} = {value:z.2f}")
     summary["words"].append(
-        f"Taken together they {verdict if p <= ALPHA else 'show no clear effect'}: {size} to "
-        f"{minus(f'{high:z.2f}')}, p {'= ' * (p >= 1e-4)}{p_text(p)}."
+        f"Taken together they {verdict if p <= ALPHA else 'show no clear effect'} ({size}, "
+        f"p = {p_text(p)})."
     )
 
 
