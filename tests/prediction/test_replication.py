@@ -1,5 +1,6 @@
 """A model in a new cohort: its columns, its site, its key features and each subject's reasons."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
+from hypothesis import settings as examples
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 from scipy.stats import pearsonr
@@ -269,3 +271,16 @@ def test_no_report_without_subjects_and_no_model_tells_of_one(results, model):
         name.encode() in report.partition(b"</main>")[0] for name in controls_of(cohort, 6)
     )
     assert not model_of(table_cohort(*shifted((20, 4), 4))).profile.is_known
+
+
+@examples(max_examples=15)
+@given(st.integers(1, 14), st.integers(0, 99), st.sampled_from(["none", "unlabelled"]))
+def test_any_small_cohort_with_gaps_gives_files_and_a_page(models, n, seed, adapt):
+    rng, cohort = np.random.default_rng(seed), scanned("N", n, seed=seed, share=seed / 100)
+    cohort.X[rng.random(cohort.X.shape) < 0.3] = np.nan
+    cohort.X[:, 0], cohort.X[:, 1] = np.nan, 1
+    cohort.covariates["age"][0] = None
+    result = predict(models[list(KINDS)[seed % 3]], cohort, adapt=adapt)
+    assert np.isfinite(result.tables["predictions"]["score_1"]).all()
+    json.dumps([result.summary, result.tables], allow_nan=False)
+    assert b"The model" in standalone_report("", result, subjects=True)
