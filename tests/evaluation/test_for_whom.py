@@ -141,6 +141,13 @@ def test_the_trend_of_a_learning_curve(half, whole, expected):
     assert trend([80, 160], *fits)["trend"] == expected
 
 
+def test_the_gains_interval_is_as_wide_as_gains_scatter():
+    y, noise = np.arange(100) % 2, np.random.default_rng(0).normal(size=(200, 2, 100))
+    gains = [trend([40, 80], *(scored_by(y + own, y) for own in pair))["gain"] for pair in noise]
+    reach = np.mean([np.ptp(gain["interval"]) / 2 for gain in gains])
+    assert reach == pytest.approx(1.96 * np.std([gain["value"] for gain in gains]), rel=0.15)
+
+
 @pytest.mark.parametrize("settings", [{"n_repeats": 2}, {"method": "sfs", "model": "screened"}])
 def test_a_run_has_them_all_and_its_curve_rises(settings):
     result = run(scanned("AB", n=80, effect=0.9, n_features=60), **LIGHT | settings)

@@ -5,7 +5,7 @@ from typing import Any
 
 from elmscreen.arrays import Array
 from elmscreen.data.tables import Table, table_of
-from elmscreen.evaluation.metrics import placements, skill, standard_error
+from elmscreen.evaluation.metrics import Z_95, placements, skill, standard_error
 from elmscreen.evaluation.scored import Scored
 from elmscreen.evaluation.summary import LearningCurve
 from elmscreen.rounding import minus, up_to_one
@@ -39,8 +39,10 @@ def trend(sizes: Sequence[int], half: Scored, whole: Scored) -> LearningCurve:
     """What the last doubling of the training people gave, paired over the same tested subjects."""
     subjects, ours = whole.subjects, _merits(whole)
     difference, chance = ours - _merits(half), 0.5 if whole.classes else 0
-    gain, reach = skill(difference, subjects), whole.z * standard_error(difference, subjects)
-    has_signal = skill(ours, subjects) - whole.z * standard_error(ours, subjects) > chance
+    # A person moves the AUC by their own placement, and as much again by the others' (DeLong).
+    sides = 2 if whole.classes else 1
+    gain, reach = skill(difference, subjects), Z_95 * sides * standard_error(difference, subjects)
+    has_signal = skill(ours, subjects) - whole.z * sides * standard_error(ours, subjects) > chance
     low, high = (minus(f"{end:+z.2f}") for end in (gain - reach, gain + reach))
     evidence = (
         f"Going from {sizes[-2]:,} to {sizes[-1]:,} training people changed "
