@@ -15,6 +15,7 @@ from elmscreen.methods.sfs.sentences import FORWARD_SELECTION
 from elmscreen.problems import counted
 from elmscreen.prose import Prose
 from elmscreen.running import methods_text
+from elmscreen.running.references import TANGENT
 from elmscreen.running.result import PREDICTION
 
 
@@ -46,6 +47,12 @@ def _methods_before_0_3(summary: Summary) -> Methods:
     """Those runs recorded less of what they did, so this says less."""
     prose, method = Prose(), summary["method"]
     methods_text.describe_data(prose, summary)
+    connectivity = summary["provenance"]["cohort_options"].get("connectivity", "pearson")
+    if connectivity == "tangent":
+        prose.say(f"Connectivity was mapped to the tangent space ({prose.cite(TANGENT)}).")
+    elif summary["kind"] == "timeseries":
+        name = "partial" if connectivity == "partial" else "Pearson"
+        prose.say(f"Connectivity was the {name} correlation between the regions' time series.")
     methods_text.describe_corrections(prose, summary, [])
     prose.say(
         f"Features were screened by {METHODS[method].title} "

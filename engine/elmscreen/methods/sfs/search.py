@@ -19,10 +19,10 @@ from elmscreen.methods.sfs.settings import SfsSettings
 
 FIRST_PREFIXES = 50
 """The paper takes its candidates from among so many of the best-ranked features."""
-_POOL = 500
+POOL = 500
 _PAIR_PRODUCTS = 1e8
 _MOST_PAIRS = 3
-_MOST_RERANKED_STEPS = 30
+MOST_RERANKED_STEPS = 30
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ def forward_path(
     n_candidates = settings.n_candidates
     if n_candidates is None:
         n_candidates = int(elm.merit(elm.prefixes(ranking[:FIRST_PREFIXES])).argmax()) + 1
-    pool = ranking[: _POOL if settings.rerank else n_candidates]
+    pool = ranking[: POOL if settings.rerank else n_candidates]
     columns, weights, base = elm.columns(pool), elm.weights(pool), elm.base(pool[:0])
     unexplained = _Unexplained(columns, elm) if settings.rerank else None
     left = np.arange(pool.size)
     steps: list[int] = []
     merits: list[float] = []
-    while left.size and not (unexplained and len(steps) == _MOST_RERANKED_STEPS):
+    while left.size and not (unexplained and len(steps) == MOST_RERANKED_STEPS):
         heartbeat()
         if len(steps) < len(first):
             tried = np.array([first[len(steps)]])
@@ -130,7 +130,7 @@ def _pool(X: Array, subjects: Subjects, scores: Array) -> tuple[Array, range]:
         if len(paired) < 2 * _MOST_PAIRS and set(pair).isdisjoint(paired):
             paired += pair
     order = best_first(scores)
-    pool = np.array([*paired, *order[~np.isin(order, paired)][: _POOL - len(paired)]])
+    pool = np.array([*paired, *order[~np.isin(order, paired)][: POOL - len(paired)]])
     return pool, range(len(paired))
 
 
