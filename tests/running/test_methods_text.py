@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from elmscreen import read_cohort
 from elmscreen.reporting.report import standalone_report
-from support.cohorts import everything, run, shifted, table_cohort
+from support.cohorts import everything, lines, run, shifted, table_cohort, write
 
 
 def text_of(cohort, **settings):
@@ -22,7 +23,7 @@ def test_the_methods_tell_what_was_done_and_cite_only_that():
         "Lu et al., 2022",
     ):
         assert words in plain
-    assert " ".join(cited[:3] for cited in references) == "Ben Hua Hua Lu  Nad Nog Rad Wes Win"
+    assert " ".join(cited[:3] for cited in references) == "Ben Hua Hua Lu  Nad Nog Wes Win"
     settings = {
         "site_correction": "combat",
         "split": "sites",
@@ -40,6 +41,26 @@ def test_the_methods_tell_what_was_done_and_cite_only_that():
         "Peng",
     ):
         assert (words in full, words in plain) == (True, False)
+
+
+def test_the_methods_name_the_atlas_the_measure_and_who_was_left_out(tmp_path):
+    series = np.random.default_rng(0).normal(size=(24, 40, 4))
+    for n, one in enumerate(series):
+        write(tmp_path / f"series/s{n}.txt", one)
+    rows = ((f"s{n}", ("patient", "control")[n % 2] * (n > 0), n) for n in range(24))
+    labels = write(tmp_path / "dx.csv", lines(("id", "dx", "age"), *rows))
+    atlas = write(tmp_path / "mine.txt", "a\nb\nc\nd\n")
+    options = {"connectivity": "partial", "where": ["age < 21"], "atlas": atlas}
+    text = text_of(read_cohort(tmp_path / "series", labels=labels, **options), n_folds=2)
+    for words in (
+        "Of 24 subjects with data, we left out",
+        "3 (not meeting age < 21)",
+        "The 4 regions were those of the atlas file mine.txt",
+        "Each of the 6 connections was the partial correlation",
+        "Ledoit-Wolf shrinkage",
+        "Up to 6 steps",
+    ):
+        assert words in text
 
 
 def test_a_pair_is_named_only_if_one_entered_first():

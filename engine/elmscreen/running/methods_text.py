@@ -1,4 +1,4 @@
-"""A methods paragraph for a manuscript, from what a run recorded that it did."""
+"""The methods text for a manuscript, from what a run recorded that it did."""
 
 from typing import Any
 
@@ -10,10 +10,16 @@ from elmscreen.problems import counted
 from elmscreen.prose import Prose
 from elmscreen.rounding import percent
 from elmscreen.running import references
+from elmscreen.running.data_text import describe_exclusions, describe_features
 from elmscreen.running.fitting import FinalModel
 from elmscreen.running.matching_text import describe_matching
+from elmscreen.running.paragraphs import Paragraphs
 
-_SCALINGS = {"standard": "standardised", "range": "scaled to [0, 1]", "none": "left unscaled"}
+_SCALINGS = {
+    "standard": "standardised by the training people's mean and standard deviation",
+    "range": "scaled to [0, 1] by the training people's range",
+    "none": "left unscaled",
+}
 _MEMBERS = {
     "linear": "linear on all features",
     "geometric": "linear on the matrices' logarithms",
@@ -30,14 +36,24 @@ def methods_text(
     results: Results,
     model: FinalModel,
 ) -> Methods:
-    prose = Prose()
+    prose = Paragraphs()
+    prose.begin("Participants")
     describe_data(prose, summary)
+    describe_exclusions(prose, units.study.cohort, summary["n_unlabelled"])
     describe_matching(prose, units.study.cohort)
+    prose.begin("Features")
+    describe_features(prose, units.study.cohort)
+    prose.begin("Preparation")
     describe_corrections(prose, summary, model.curved)
+    prose.begin("Screening")
     units.describe(results, prose)
+    prose.begin("Tests of the features")
     _describe_tests(prose, summary, counts)
+    prose.begin("Models")
     _describe_models(prose, summary, units.settings.elm, model)
+    prose.begin("Validation")
     describe_validation(prose, summary)
+    _describe_further_checks(prose, summary)
     return {"text": prose.text, "references": prose.references}
 
 
@@ -53,20 +69,14 @@ def describe_data(prose: Prose, summary: Summary) -> None:
         f"{counted(summary['n_features'], 'feature')} each, in ELMscreen {summary['version']} "
         f"(seed {summary['seed']})."
     )
-    connectivity = summary["provenance"]["cohort_options"].get("connectivity", "pearson")
-    if connectivity == "tangent":
-        prose.say(
-            f"Connectivity was mapped to the tangent space ({prose.cite(references.TANGENT)})."
-        )
-    elif summary["kind"] == "timeseries":
-        name = "partial" if connectivity == "partial" else "Pearson"
-        prose.say(f"Connectivity was the {name} correlation between the regions' time series.")
 
 
 def describe_corrections(prose: Prose, summary: Summary, curved: list[str]) -> None:
     settings = summary["settings"]
     if n_missing := summary["n_missing"]:
-        prose.say(f"Missing values ({n_missing:,}) were imputed by their expected value.")
+        known = "site and covariates" if summary["covariates"] else "site"
+        given = f", given {known}" if summary["covariates"] or len(summary["sites"]) > 1 else ""
+        prose.say(f"Missing values ({n_missing:,}) were imputed by their expected value{given}.")
     if summary["covariates"]:
         group = settings["reference_group"]
         among = f", as estimated in group {group}" if group else ""
@@ -110,6 +120,8 @@ def _describe_models(prose: Prose, summary: Summary, elm: ElmSettings, model: Fi
             f"({prose.cite(references.KERNEL_ELM)}), weighted by validation within the training "
             f"people; fitted on everyone, its shares were: {members}. Beside it stood {screened}."
         )
+    if summary["classes"] and (model.shares is not None or elm.balanced):
+        prose.say("Groups were weighted equally in training the final model.")
     cpm = ""
     if "cpm" in summary["baselines"]:
         cpm = f", and connectome-based predictive modelling ({prose.cite(references.CPM)})"
@@ -144,11 +156,27 @@ def describe_validation(prose: Prose, summary: Summary) -> None:
         prose.say(f"The folds' selections were compared by a stability index ({cited}).")
 
 
+def _describe_further_checks(prose: Prose, summary: Summary) -> None:
+    if names := [confound["name"] for confound in summary["confounds"]]:
+        prose.say(
+            f"Each possible confound ({', '.join(names)}) was also tried as the only predictor."
+        )
+    if summary["stability"]["halves"]:
+        prose.say(
+            "Two separate halves of the people were screened alone, and their ranks compared."
+        )
+    if summary.get("calibration"):
+        prose.say("Calibration was assessed on the held-out predictions, in equally full bins.")
+    if summary.get("learning_curve"):
+        prose.say("A learning curve came from fitting the model on parts of the training people.")
+
+
 def _describe_tests(prose: Prose, summary: Summary, counts: FindingCounts) -> None:
-    terms = ["the label", *["site"] * (len(summary["sites"]) > 1), *summary["covariates"]]
+    *terms, last = ["the label", *["site"] * (len(summary["sites"]) > 1), *summary["covariates"]]
+    model = f"{', '.join(terms)} and {last}" if terms else last
     statistic = "F" if len(summary["classes"]) > 2 else "t"
     prose.say(
-        f"Each feature was tested by its {statistic} in a linear model of {', '.join(terms)}, in "
+        f"Each feature was tested by its {statistic} in a linear model of {model}, in "
         f"{counted(counts['n_subjects'], 'subject')}, against {counts['n_permutations']:,} "
         f"permutations and as many sign flips of the residuals ({prose.cite(references.GLM)}), "
         f"with family-wise ({prose.cite(references.FWER)}) and false discovery rate "

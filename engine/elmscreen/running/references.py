@@ -44,3 +44,39 @@ NBS = (
     "Zalesky et al. (2010). Network-based statistic: identifying differences in brain networks. "
     "NeuroImage 53:1197-1207."
 )
+SHRINKAGE = (
+    "Ledoit and Wolf (2004). A well-conditioned estimator for large-dimensional covariance "
+    "matrices. Journal of Multivariate Analysis 88:365-411."
+)
+_SCHAEFER = (
+    "Schaefer et al. (2018). Local-global parcellation of the human cerebral cortex from intrinsic "
+    "functional connectivity MRI. Cerebral Cortex 28:3095-3114."
+)
+ATLASES = {
+    "aal": "Tzourio-Mazoyer et al. (2002). Automated anatomical labeling of activations in SPM "
+    "using a macroscopic anatomical parcellation of the MNI MRI single-subject brain. "
+    "NeuroImage 15:273-289.",
+    "desikan": "Desikan et al. (2006). An automated labeling system for subdividing the human "
+    "cerebral cortex on MRI scans into gyral based regions of interest. NeuroImage 31:968-980.",
+    "dkt": "Klein and Tourville (2012). 101 labeled brain images and a consistent human cortical "
+    "labeling protocol. Frontiers in Neuroscience 6:171.",
+    "destrieux": "Destrieux et al. (2010). Automatic parcellation of human cortical gyri and sulci "
+    "using standard anatomical nomenclature. NeuroImage 53:1-15.",
+    "aseg": "Fischl et al. (2002). Whole brain segmentation: automated labeling of neuroanatomical "
+    "structures in the human brain. Neuron 33:341-355.",
+    "harvardoxford": "Makris et al. (2006). Decreased volume of left and total anterior insular "
+    "lobule in schizophrenia. Schizophrenia Research 83:155-171.",
+    "craddock": "Craddock et al. (2012). A whole brain fMRI atlas generated via spatially "
+    "constrained spectral clustering. Human Brain Mapping 33:1914-1928.",
+    "brainnetome": "Fan et al. (2016). The Human Brainnetome Atlas: a new brain atlas based on "
+    "connectional architecture. Cerebral Cortex 26:3508-3526.",
+    "power": "Power et al. (2011). Functional network organization of the human brain. "
+    "Neuron 72:665-678.",
+    "gordon": "Gordon et al. (2016). Generation and evaluation of a cortical area parcellation "
+    "from resting-state correlations. Cerebral Cortex 26:288-303.",
+    "glasser": "Glasser et al. (2016). A multi-modal parcellation of human cerebral cortex. "
+    "Nature 536:171-178.",
+    "schaefer": _SCHAEFER,
+    "4s": _SCHAEFER,
+}
+"""By how the names of the built-in atlases start."""

@@ -2,6 +2,7 @@
 
 from elmscreen.arrays import Arrays
 from elmscreen.learners.selection import Selection
+from elmscreen.methods.kfs.screening import PATIENCE
 from elmscreen.methods.kfs.settings import FEWEST_INPUTS, MOST_INPUTS, KfsSettings
 from elmscreen.problems import counted
 from elmscreen.prose import Prose
@@ -27,11 +28,21 @@ def describe(
     fewest, most = int(rounds["n_candidates"].min()), int(rounds["n_candidates"].max())
     candidates = f"{fewest:,} to " * (fewest < most) + counted(most, "network")
     prose.say(
-        f"Features were screened by KFS-ELM ({prose.cite(KFS_ELM)}). In each of "
+        "Features were screened by pruning extreme learning machines "
+        f"(KFS-ELM; {prose.cite(KFS_ELM)}). In each of "
         f"{counted(len(selection.masks), 'round')}, the best of {candidates} with "
         f"{settings.n_hidden:,} hidden nodes was pruned for as long as its accuracy did not fall; "
         "a feature's weight is the number of rounds that kept it."
     )
+    prose.say(
+        "Networks were trained on a random half of a round's people and validated on the other; "
+        "inputs and then hidden nodes were removed in sweeps, until none could go."
+    )
+    if settings.n_rounds is None:
+        prose.say(
+            f"Rounds were added until their union had not improved for {PATIENCE}, up to "
+            f"{settings.max_rounds:,}."
+        )
     if (drawn := int(rounds["n_people"].max())) < n_people:
         prose.say(f"Each round drew {drawn:,} people.")
     if settings.focus_steps:
@@ -39,7 +50,9 @@ def describe(
         taken = f"strongest {FEWEST_INPUTS} to {most}" if most > FEWEST_INPUTS else "features"
         prose.say(
             "Each feature was scaled by the share of the label's variance that it explained. "
-            f"Rounds took the {taken}, and tried the weakest for removal first."
+            f"Rounds took the {taken}, and tried the weakest for removal first. Up to "
+            f"{counted(settings.focus_steps, 'step')} could refine these scales, if an inner "
+            "validation favoured it."
         )
     if n_pairs := selection.record["n_pairs"]:
         prose.say(f"{counted(n_pairs, 'pair')} that mattered only jointly counted as wholes.")
