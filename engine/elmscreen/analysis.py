@@ -13,7 +13,8 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.summary import Summary
 from elmscreen.prediction.model import Model, parse_model
 from elmscreen.reporting import comparison, variations
-from elmscreen.reporting.folder import write_folder
+from elmscreen.reporting.folder import prepare_folder, write_folder, write_publication
+from elmscreen.reporting.publication import Publication
 from elmscreen.reporting.report import notebook_view
 from elmscreen.reporting.saved import saved_result
 from elmscreen.running.checkpoint import CheckpointedPlan
@@ -26,6 +27,8 @@ from elmscreen.running.variations.plan import GridPlan
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from elmscreen.reporting.printing.drawing import Drawing
 
 _BAR = "{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
@@ -58,8 +61,37 @@ class Analysis:
         """For `predict`."""
         return parse_model(self._result.model or b"")
 
+    @property
+    def figures(self) -> dict[str, str]:
+        """The names that `figure` takes for this result, with their titles."""
+        return Publication(self._result).figures
+
+    def figure(
+        self, name: str, *, show: str | None = None, columns: int | None = None
+    ) -> "Drawing":
+        """A figure for print, with ``caption`` and ``save(path)``. A notebook shows it.
+
+        Parameters
+        ----------
+        name : str
+            One of `figures`, such as "main", "heatmap", "connectogram", "brain" or "roc".
+        show : str, optional
+            The features: "key", "fwer", "fdr", "top", "component1", "weight5" (that weight or more)
+            or "round1". By default the key features or, with none, the top-ranked.
+        columns : {1, 2}, optional
+            89 or 183 mm wide; by default what suits the figure.
+        """
+        return Publication(self._result, show, columns).drawing(name)
+
     def save(
-        self, folder: str | os.PathLike[str], *, title: str | None = None, subjects: bool = False
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        subjects: bool = False,
+        manuscript: bool = False,
+        show: str | None = None,
+        columns: int | None = None,
     ) -> None:
         """Write what ``elmscreen run --out`` does. Only an earlier result is ever replaced.
 
@@ -70,9 +102,17 @@ class Analysis:
             Of the report; by default the folder's name.
         subjects : bool, default=False
             List each subject's prediction in the report.
+        manuscript : bool, default=False
+            Also write ``manuscript.docx``, and every figure into ``figures``.
+        show, columns : optional
+            For those, as in `figure`.
         """
         path = Path(folder)
-        write_folder(self._result, path, title or path.resolve().name, subjects=subjects)
+        title = title or path.resolve().name
+        prepare_folder(path, manuscript=manuscript)
+        write_folder(self._result, path, title, subjects=subjects)
+        if manuscript:
+            write_publication(Publication(self._result, show, columns), path, title)
 
     def __repr__(self) -> str:
         verdict = self.summary["verdict"]

@@ -15,6 +15,7 @@ from elmscreen.reporting.exports import FILE_NAMES
 from elmscreen.reporting.figures.groups import values_by_group
 from elmscreen.reporting.figures.style import Figure
 from elmscreen.reporting.parts import OF_EVERY_FEATURE
+from elmscreen.reporting.publication import PRINTED_FILES, Contents
 from elmscreen_store import columns, kept_exports
 from elmscreen_store.database import Database
 from elmscreen_store.kept_exports import Content
@@ -80,11 +81,43 @@ class Downloads:
         content = await self._content(run, exporting.PAGE + part)
         return await run_in_threadpool(b"".join, content.pieces)
 
-    async def file(self, user: User, run_id: str, name: str, subjects: bool = False) -> Content:
-        """One of the files that ``elmscreen run --out`` writes."""
+    async def _complete(self, user: User, run_id: str) -> Run:
         run = await self._query(lambda session: with_result(session, user, run_id))
         if not (run.summary and run.summary["complete"]):
             raise WrongState(f"The run's files are not complete: its status is {run.status}.")
+        return run
+
+    async def contents(self, user: User, run_id: str) -> Contents:
+        run = await self._complete(user, run_id)
+        if _is_small(run):
+            listed = await run_in_threadpool(exporting.contents, self._database, run.id)
+        else:
+            listed = await self._quick_lane.run(exporting.contents, run.id)
+        if listed is None:
+            raise NotFound("The run has lost its result.")
+        return listed
+
+    async def printed(self, user: User, run_id: str, wanted: exporting.Printed) -> Content:
+        """Always drawn in a child: matplotlib is slow to load, and not safe among threads."""
+        run = await self._complete(user, run_id)
+        missing = NotFound(f"The run has no such figure; /runs/{run.id}/figures lists them.")
+        if wanted.file not in PRINTED_FILES:
+            raise missing
+        content = await run_in_threadpool(
+            kept_exports.find, self._database, run.id, wanted.name, exporting.stamp(run)
+        )
+        if content is None:
+            if (data := await self._slow_lane.run(exporting.typeset, run.id, wanted)) is None:
+                raise missing
+            content = Content.of(data)
+        await run_in_threadpool(
+            self.log.record, user, run.cohort_id, f"{wanted.file} of run {run.id}"
+        )
+        return content
+
+    async def file(self, user: User, run_id: str, name: str, subjects: bool = False) -> Content:
+        """One of the files that ``elmscreen run --out`` writes."""
+        run = await self._complete(user, run_id)
         if name not in FILE_NAMES:
             raise NotFound("The run has no such file.")
         subjects &= name == exporting.REPORT

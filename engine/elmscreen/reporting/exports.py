@@ -4,7 +4,6 @@ import io
 import json
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from elmscreen.arrays import Array, pack
 from elmscreen.data.tables import rows_of, table_csv
 from elmscreen.methods.registry import METHODS
+from elmscreen.reporting.workbook import workbook
 from elmscreen.running import provenance
 from elmscreen.running.result import PREDICTION, Result, feature_ends
 
@@ -21,7 +21,6 @@ _SHARED_TABLES = (
     *("participants", "flow", "subgroups", "calibration", "learning_curve", "variations"),
     *("variation_findings", "replication", "explanation"),
 )
-_SHEET_ROWS = 2**20 - 1
 
 
 def _table_names(result: Result) -> list[str]:
@@ -39,35 +38,8 @@ def _methods(result: Result) -> bytes:
     return "\n".join([methods["text"], "", *methods["references"], ""]).encode()
 
 
-def _width(cells: list[Any]) -> int:
-    texts = (str(cell)[:8] if isinstance(cell, float) else str(cell) for cell in cells)
-    return 2 + min(50, max(map(len, texts)))
-
-
 def _workbook(result: Result) -> bytes:
-    """A sheet for each table, and more where one has more rows than Excel allows."""
-    from xlsxwriter import Workbook
-
-    file = io.BytesIO()
-    with Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})
-        bold = book.add_format({"bold": True})
-        for name in _table_names(result):
-            table = result.tables[name]
-            for first in range(0, len(next(iter(table.values()))) or 1, _SHEET_ROWS):
-                sheet = book.add_worksheet(name + (f" {first // _SHEET_ROWS + 1}" if first else ""))
-                sheet.freeze_panes(1, 0)
-                for column, (title, values) in enumerate(table.items()):
-                    sheet.set_column(column, column, _width([title, *values[:200]]))
-                    sheet.write_string(0, column, title, bold)
-                # By type, since the general method takes some text for a formula or a link.
-                writers = {str: sheet.write_string, bool: sheet.write_boolean}
-                part = (values[first : first + _SHEET_ROWS] for values in table.values())
-                for row, cells in enumerate(zip(*part, strict=True), 1):
-                    for column, value in enumerate(cells):
-                        if value is not None:
-                            writers.get(type(value), sheet.write_number)(row, column, value)
-    return file.getvalue()
+    return workbook(result.summary, {name: result.tables[name] for name in _table_names(result)})
 
 
 def _weight_matrix(result: Result, *, selected: bool) -> tuple[list[int], Array]:

@@ -8,13 +8,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from elmscreen.data.atlases.names import network_name
 from elmscreen.data.tables import rows_of
 from elmscreen.evaluation.verdict import BASELINE_TITLES, predicts
 from elmscreen.methods.registry import METHODS
 from elmscreen.problems import counted
-from elmscreen.reporting.figures.accuracy import METRICS, MODELS
+from elmscreen.reporting.figures.accuracy import MODELS
 from elmscreen.reporting.setting_fields import rules_on, setting_fields
 from elmscreen.reporting.variations import in_sentences
+from elmscreen.reporting.wording import METRICS, group_name
 from elmscreen.rounding import figure, minus, p_text, percent, up_to_one
 from elmscreen.running import words
 from elmscreen.running.spec import method_title
@@ -83,6 +85,8 @@ _environment.filters |= {
     "setting_value": words.value_words,
     "number": lambda value: f"{value:,.0f}",
     "counted": counted,
+    "group_name": group_name,
+    "network_name": network_name,
     "rows": rows_of,
     "iso_time": lambda seconds: datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds"),
 }

@@ -1,87 +1,74 @@
 """A run's result as the result page and the stand-alone report both show it."""
 
 from base64 import b64encode
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
-import numpy as np
-
-from elmscreen.data.tables import Table
-from elmscreen.evaluation.summary import (
-    Summary,
-)
 from elmscreen.reporting.exports import file_names
-from elmscreen.reporting.figures import accuracy
-from elmscreen.reporting.figures.explorer import MOST_MASKS, explorer
+from elmscreen.reporting.figures import explorer
+from elmscreen.reporting.figures.catalogue import CHARTS, charts_of, figures_of
+from elmscreen.reporting.figures.charts import plotted
+from elmscreen.reporting.figures.scene import Scene
 from elmscreen.reporting.figures.style import Figure
 from elmscreen.reporting.parts import FURTHER, OVERVIEW, parts_of
 from elmscreen.reporting.rendering import STATIC, plotly_js, render
+from elmscreen.reporting.settings import settings_in_words
 from elmscreen.running.result import PREDICTION, Result
 
-_LEADING = 10
-_SCRIPTS = ("api", "save", "plots", "tables", "views", "explorer", "whom")
+_LEADING = 6
+_SCRIPTS = ("api", "save", "plots", "tables", "views", "scene", "explorer", "whom")
 
 
-def _accuracy_plots(summary: Summary, tables: Mapping[str, Table]) -> dict[str, Figure]:
-    """A figure for each table that has one."""
-    metric, paper = summary["metric"], summary.get("paper_protocol", {})
-    charts: dict[str, Callable[[Table], Figure]] = {
-        "roc": accuracy.roc_chart,
-        "convergence": accuracy.convergence_chart,
-        "permutations": lambda table: accuracy.null_chart(
-            table, (summary["held_out"] or {})[metric], metric
-        ),
-        "thresholds": lambda table: accuracy.threshold_chart(table, metric, summary["chance"]),
-        "timings": accuracy.timing_chart,
-        "prefixes": lambda table: accuracy.subset_chart(table, metric, paper["n_candidates"]),
-        "path": lambda table: accuracy.subset_chart(table, metric, paper["n_selected"]),
-        "sample_sizes": lambda table: accuracy.sample_size_chart(table, metric),
-        "paper_permutations": lambda table: accuracy.null_chart(
-            table,
-            tables["path"]["elm_test"][paper["n_selected"] - 1],
-            metric,
-            "Accuracy (optimistic)",
-        ),
-    }
-    plots = {name: chart(tables[name]) for name, chart in charts.items() if name in tables}
-    if "optimistic_elm" in tables.get("roc", {}):
-        plots["paper_roc"] = accuracy.roc_chart(tables["roc"], "optimistic_")
-    return plots
-
-
-def _leading(result: Result, most: int) -> Table:
+def _leading(scene: Scene) -> list[dict[str, Any]]:
     """The best-ranked key features or, with none, the best-ranked."""
-    features = result.tables["features"]
-    best = np.argsort(features["rank"])
-    if result.summary["n_selected"]:
-        best = best[np.array(features["selected"])[best]]
-    return {name: [column[row] for row in best[:most]] for name, column in features.items()}
+    return [
+        {name: column[row] for name, column in scene.features.items()}
+        | {"index": row, "label": scene.label(row), "full_name": scene.label(row, full=True)}
+        | {"way": scene.direction(row) or ""}
+        for row in scene.view().rows[:_LEADING].tolist()
+    ]
+
+
+def _of_features(scene: Scene, parts: Collection[str], plots: dict[str, Figure]) -> dict[str, Any]:
+    view: dict[str, Any] = {"views": scene.views, "default_view": scene.view()}
+    if OVERVIEW in parts or "findings" in parts:
+        plots |= explorer.pictures(scene)
+    if OVERVIEW in parts:
+        view |= {"leading": _leading(scene), "glance": explorer.glance(scene)}
+        view["main_picture"] = explorer.main_picture(scene)
+    if "findings" in parts:
+        view["explorer"] = explorer.explorer(scene)
+        view["n_masks"] = min(scene.summary["n_rounds"], explorer.MOST_MASKS)
+    if "manuscript" in parts:
+        view |= {
+            "figures": figures_of(scene),
+            "settings_in_words": settings_in_words(scene.summary),
+        }
+    return view
 
 
 def result_view(result: Result, parts: Collection[str], *, subjects: bool) -> dict[str, Any]:
     """What these parts show. Without ``subjects``, nothing in it describes a single subject."""
-    summary, tables, plots = result.summary, result.tables, {}
+    summary = result.summary
+    wanted = tuple(name for name in CHARTS if subjects or name != "predictions")
+    plots = {name: plotted(chart) for name, chart in charts_of(result, wanted).items()}
     view: dict[str, Any] = {
         "summary": summary,
-        "tables": tables,
+        "tables": result.tables,
         "metric": summary["metric"],
         "subjects": subjects,
         "settings": summary.get("settings"),
+        "plots": plots,
     }
-    if subjects and summary["metric"] == "r2" and "label" in tables["predictions"]:
-        plots["predictions"] = accuracy.prediction_chart(tables["predictions"])
     if summary["method"] == PREDICTION or "manuscript" in parts:
         view["files"] = file_names(result)
-    if summary["method"] == PREDICTION:
-        return view | {"plots": plots}
-    plots |= _accuracy_plots(summary, tables)
-    if OVERVIEW in parts:
-        view["leading"] = _leading(result, _LEADING)
-    if "findings" in parts:
-        figures, view["explorer"] = explorer(result)
-        plots |= figures
-        view["n_masks"] = min(summary["n_rounds"], MOST_MASKS)
-    return view | {"plots": plots}
+    if summary["method"] != PREDICTION and {*parts} & {OVERVIEW, "findings", "manuscript"}:
+        view |= _of_features(Scene(result), parts, plots)
+    if "thresholds" in plots:
+        explorer.mark_shown(plots["thresholds"])
+    for name, plot in plots.items():
+        plot["layout"].setdefault("meta", {})["print"] = name.partition(":")[0]
+    return view
 
 
 def standalone_report(name: str, result: Result, *, subjects: bool = False) -> bytes:
@@ -101,4 +88,4 @@ def standalone_report(name: str, result: Result, *, subjects: bool = False) -> b
 
 
 def notebook_view(result: Result) -> str:
-    return render("notebook.html", summary=result.summary, leading=_leading(result, _LEADING))
+    return render("notebook.html", summary=result.summary, leading=_leading(Scene(result)))

@@ -1,4 +1,4 @@
-"""Plotly figures, for the pages and the stand-alone report alike.
+"""What each figure shows, and its form on the screen. ``printing`` draws the same on paper.
 
-They are plain dictionaries, which saves loading plotly.py; the tests validate them against it.
+Plotly's figures are plain dictionaries, which saves loading plotly.py; the tests validate them.
 """

@@ -12,6 +12,7 @@ Figure: TypeAlias = dict[str, Any]
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#8a929b"
+CATEGORIES = [BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9"]
 # The page's style sheet gives these their values, for light and for dark.
 SOFT, CARD, PAGE = (f"var(--{name})" for name in ("soft", "card", "page"))
 WEIGHT_STEPS = [f"var(--weight-{step})" for step in range(1, 6)]

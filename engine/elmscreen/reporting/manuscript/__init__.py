@@ -1,0 +1,1 @@
+"""manuscript.docx. Import this only to write one."""
