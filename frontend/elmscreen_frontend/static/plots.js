@@ -1,7 +1,7 @@
 // Draws the figures that the server put into the page: those in view first, in the page's colours.
 
 import { attempt, element } from "elmscreen/api.js";
-import { save } from "elmscreen/save.js";
+import { fetchAndSave, save } from "elmscreen/save.js";
 
 const CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
 const AXIS = { gridcolor: "var(--line)", zerolinecolor: "var(--line)" };
@@ -16,10 +16,9 @@ const THEME = {
 // Saved and printed figures are light, whatever the screen.
 const paper = document.body.appendChild(element("span", { className: "light" }));
 
-function coloured({ data, layout }, place) {
+function themed(value, place) {
   const style = getComputedStyle(place);
-  const text = JSON.stringify({ data, layout: { ...layout, uirevision: 1, template: { layout: THEME } } });
-  return JSON.parse(text.replace(/"var\((--[\w-]+)\)"/g, (all, name) => JSON.stringify(style.getPropertyValue(name) || all.slice(1, -1))));
+  return JSON.parse(JSON.stringify(value).replace(/"var\((--[\w-]+)\)"/g, (all, name) => JSON.stringify(style.getPropertyValue(name) || all.slice(1, -1))));
 }
 
 class Plot {
@@ -28,13 +27,19 @@ class Plot {
   // The explorer sets these.
   fill = () => {};
   onPoint = () => {};
+  view = null;
 
   constructor(box) {
     this.box = box;
     this.canvas = box.querySelector(".canvas");
     this.base = JSON.parse(box.querySelector("script")?.textContent ?? "null");
+    const { print, height } = this.base?.layout.meta ?? {};
+    if (height) this.canvas.style.height = `${height}px`;
+    // The site draws a result's figures for print. A report has no server, and saves what it shows.
+    const figures = box.closest("[data-figures]")?.dataset.figures;
+    this.printed = figures && print ? `${figures}/${print}` : null;
     const tools = element("div", { className: "tools" });
-    for (const format of ["svg", "png"]) {
+    for (const format of this.printed ? ["svg", "pdf", "png"] : ["svg", "png"]) {
       const button = element("button", { className: "link", ariaLabel: `Save as ${format.toUpperCase()}` }, format.toUpperCase());
       button.onclick = () => attempt(box, () => this.save(format));
       tools.append(button);
@@ -47,12 +52,14 @@ class Plot {
   }
 
   figure(place) {
-    const figure = coloured(this.base, place);
-    this.fill(figure);
+    const { data, layout } = this.base;
+    const figure = themed({ data, layout: { ...layout, uirevision: 1, template: { layout: THEME } } }, place);
+    this.fill(figure, (value) => themed(value, place));
     return figure;
   }
 
   save(format) {
+    if (this.printed) return fetchAndSave(`${this.printed}.${format}${this.view ? `?show=${this.view}` : ""}`);
     const figure = this.figure(paper);
     if (this.is3d && this.canvas.layout) figure.layout.scene.camera = this.canvas.layout.scene.camera;
     return save(figure, format, this.box.ariaLabel, this.canvas.getBoundingClientRect());

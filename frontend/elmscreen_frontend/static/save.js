@@ -1,6 +1,6 @@
-// Saving a figure as SVG, or as a PNG that says it has 300 dots an inch.
+// Saving a figure: one that the server draws, or what the page shows, as SVG or a PNG of 300 dpi.
 
-import { element } from "elmscreen/api.js";
+import { element, refusalOfProxy } from "elmscreen/api.js";
 
 const DPI = 300;
 const SCREEN_DPI = 96;
@@ -31,10 +31,20 @@ export const bytesOf = (base64) => {
   return bytes;
 };
 
+function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export async function fetchAndSave(url) {
+  const response = await fetch(url).catch(() => null);
+  if (!response?.ok) throw new Error((await response?.json().catch(() => null))?.detail ?? refusalOfProxy(response?.status));
+  download(await response.blob(), new URL(url, location).pathname.split("/").at(-1));
+}
+
 export async function save(figure, format, name, { width, height }) {
   const scale = format === "png" ? DPI / SCREEN_DPI : 1;
   const image = await Plotly.toImage(figure, { format, width: Math.max(width, 560), height, scale, imageDataOnly: true });
-  const href = URL.createObjectURL(new Blob(format === "png" ? withResolution(bytesOf(image)) : [image]));
-  element("a", { href, download: `${name.toLowerCase().replace(/\W+/g, "-")}.${format}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  download(new Blob(format === "png" ? withResolution(bytesOf(image)) : [image]), `${name.toLowerCase().replace(/\W+/g, "-")}.${format}`);
 }

@@ -29,7 +29,7 @@ export function fillTable(list, items, valueOf, { sort, query, choose }) {
   const titles = [...list.querySelectorAll("[data-key]")];
   const [sign, sortKey] = sort.startsWith("-") ? [-1, sort.slice(1)] : [1, sort];
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const text = (item) => `${valueOf(item, "name")} ${valueOf(item, "lobe") ?? ""}`.toLowerCase();
+  const text = (item) => `${valueOf(item, "name")} ${valueOf(item, "region")} ${valueOf(item, "lobe") ?? ""}`.toLowerCase();
   let found = words.length ? items.filter((item) => words.every((word) => text(item).includes(word))) : items;
   if (titles.some((title) => title.dataset.key === sortKey)) {
     const keyed = found.map((item) => [valueOf(item, sortKey) ?? "", item]);

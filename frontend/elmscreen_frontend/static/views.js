@@ -1,8 +1,8 @@
 // Puts the features that are shown into the figures of elmscreen/reporting/figures/weights.py.
 // A feature is its place in rank order. A point's customdata says what a click on it chooses.
 
-const MOST_LINES = 500;
-const MOST_BARS = 20;
+// With more regions, a matrix that is ordered by network names the networks.
+const MOST_NAMED = 30;
 
 // Plotly reads some HTML in labels; users' names must stay text.
 const plain = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -17,30 +17,45 @@ function setPoints(trace, points) {
   });
 }
 
-function matrix({ data: [trace], layout }, scene) {
+const describe = (scene, feature) =>
+  `${plain(scene.nameOf(feature))}<br>effect size ${short(scene.effect_size[feature])}, weight ${scene.weight[feature]}`;
+
+function colourAt({ colorscale: stops }, shade) {
+  const next = Math.max(1, stops.findIndex(([at]) => at >= Math.min(shade, 1)));
+  const [[from, first], [to, second]] = [stops[next - 1], stops[next]];
+  const share = (shade - from) / (to - from);
+  const channel = (colour, n) => parseInt(colour.slice(n, n + 2), 16);
+  return `rgb(${[1, 3, 5].map((n) => Math.round((1 - share) * channel(first, n) + share * channel(second, n)))})`;
+}
+
+function matrix({ data: [trace], layout }, scene, colouring) {
   const order = layout.meta[scene.byLobe ? "lobe" : "atlas"];
   const place = new Map(order.map((region, index) => [region, index]));
-  trace.x = trace.y = order.map((region) => plain(scene.regions[region].region));
-  [trace.z, trace.customdata, trace.zmax] = [zeros(order, order), zeros(order, order), scene.top];
+  trace.x = trace.y = order.map((region) => plain(scene.regions[region].label));
+  Object.assign(trace, colouring, { z: zeros(order, order), customdata: zeros(order, order), text: zeros(order, order) });
   for (const feature of scene.edges) {
     const [a, b] = [place.get(scene.a[feature]), place.get(scene.b[feature])];
-    trace.z[a][b] = trace.z[b][a] = scene.weightOf(feature);
+    trace.z[a][b] = trace.z[b][a] = scene.shadeOf(feature);
+    trace.text[a][b] = trace.text[b][a] = describe(scene, feature);
     trace.customdata[a][b] = trace.customdata[b][a] = feature;
   }
   if (!scene.byLobe) return;
   const lobe = (index) => scene.regions[order[index]].lobe;
   const line = { color: layout.template.layout.xaxis.gridcolor, width: 1 };
-  layout.shapes = [...order.keys()]
-    .filter((index) => index && lobe(index) !== lobe(index - 1))
-    .flatMap((index) => [
-      { type: "line", line, x0: index - 0.5, x1: index - 0.5, y0: -0.5, y1: order.length - 0.5 },
-      { type: "line", line, y0: index - 0.5, y1: index - 0.5, x0: -0.5, x1: order.length - 0.5 },
-    ]);
+  const starts = [...order.keys()].filter((index) => index && lobe(index) !== lobe(index - 1));
+  layout.shapes = starts.flatMap((index) => [
+    { type: "line", line, x0: index - 0.5, x1: index - 0.5, y0: -0.5, y1: order.length - 0.5 },
+    { type: "line", line, y0: index - 0.5, y1: index - 0.5, x0: -0.5, x1: order.length - 0.5 },
+  ]);
+  if (!starts.length || order.length <= MOST_NAMED) return;
+  const tickvals = [0, ...starts].map((start, n) => (start + (starts[n] ?? order.length) - 1) / 2);
+  const ticktext = [0, ...starts].map((start) => plain(scene.regions[order[start]].network));
+  for (const axis of [layout.xaxis, layout.yaxis]) Object.assign(axis, { tickvals, ticktext });
 }
 
 function lobes({ data: [trace], layout: { meta } }, scene) {
   const byMeasure = meta.measures.length > 0;
-  const row = (region) => meta.lobes.indexOf(scene.regions[region].lobe || "Other");
+  const row = (region) => meta.lobes.indexOf(scene.regions[region].network);
   const sums = (features, valueOf) => {
     const cells = zeros(meta.lobes, byMeasure ? meta.measures : meta.lobes);
     for (const feature of features) {
@@ -57,17 +72,24 @@ function lobes({ data: [trace], layout: { meta } }, scene) {
   trace.z = sums(scene.shown, scene.weightOf).map((cells, a) => cells.map((sum, b) => (sum === null ? null : short(sum / sizes[a][b]))));
 }
 
-function bars({ data: [trace], layout }, scene) {
+function bars({ data, layout }, scene) {
+  const { of, most } = layout.meta;
+  const value = (item) => (scene.byWeight ? scene.weight[item] : short(scene.effect_size[item]));
   const rows =
-    layout.meta.of === "features"
-      ? scene.shown.slice(0, MOST_BARS).map((item) => [scene.nameOf(item), scene.weightOf(item), item])
-      : scene.regionSums.slice(0, MOST_BARS).map((item) => [item.name, item.weight, `r${item.index}`]);
-  trace.y = rows.map(([name]) => plain(name));
-  trace.x = rows.map((item) => item[1]);
-  trace.customdata = rows.map((item) => item[2]);
-  const most = innerWidth < 600 ? 24 : 44;
-  layout.yaxis.tickvals = trace.y;
-  layout.yaxis.ticktext = rows.map(([name]) => `${plain(name.length > most ? `${name.slice(0, most - 1)}…` : name)} `);
+    of === "features"
+      ? scene.shown.slice(0, most).map((item) => [scene.nameOf(item), value(item), item, scene.side[item]])
+      : scene.regionSums.slice(0, most).map((item) => [item.name, item.weight, `r${item.index}`, 0]);
+  data.forEach((trace, side) => {
+    const ofSide = rows.filter((row) => row[3] === side);
+    trace.y = ofSide.map((row) => rows.indexOf(row));
+    trace.x = ofSide.map((row) => row[1]);
+    trace.customdata = ofSide.map((row) => row[2]);
+    trace.hovertext = ofSide.map(([name]) => plain(name));
+  });
+  if (of === "features" && scene.byWeight) layout.xaxis.title.text = "Weight";
+  const longest = innerWidth < 600 ? 24 : 48;
+  Object.assign(layout.yaxis, { tickvals: [...rows.keys()], range: [rows.length - 0.5, -0.5] });
+  layout.yaxis.ticktext = rows.map(([name]) => `${plain(name.length > longest ? `${name.slice(0, longest - 1)}…` : name)} `);
 }
 
 // A straight line, or one that bends towards the middle of the circle.
@@ -81,23 +103,23 @@ function path(from, to, curved) {
 }
 
 function network(figure, scene) {
-  const { places, curved } = figure.layout.meta;
+  const { places, curved, most } = figure.layout.meta;
   const lines = places.flatMap((place) =>
     scene.edges
-      .slice(0, MOST_LINES)
+      .slice(0, most)
       .filter((feature) => place[scene.a[feature]] && place[scene.b[feature]])
       .map((feature) => ({ feature, points: path(place[scene.a[feature]], place[scene.b[feature]], curved) })),
   );
   for (const trace of withRole(figure, "edges")) {
     const item = lines.filter(
-      ({ feature }) => scene.sideOf(feature) === trace.meta.side && band(scene.weightOf(feature), scene.top, 3) === trace.meta.band,
+      ({ feature }) => scene.side[feature] === trace.meta.side && band(scene.weightOf(feature), scene.top, 3) === trace.meta.band,
     );
     // The gap at the start keeps an empty trace in the legend.
     setPoints(trace, [null, ...item.flatMap(({ points }) => [...points, null])]);
   }
   const [middle] = withRole(figure, "midpoints");
   setPoints(middle, lines.map(({ points }) => points[points.length >> 1]));
-  middle.text = lines.map(({ feature }) => `${plain(scene.nameOf(feature))}<br>weight ${scene.weightOf(feature)}`);
+  middle.text = lines.map(({ feature }) => describe(scene, feature));
   middle.customdata = lines.map(({ feature }) => feature);
 
   const [nodes] = withRole(figure, "nodes");
@@ -106,28 +128,27 @@ function network(figure, scene) {
   const heaviest = scene.regionSums[0]?.weight || 1;
   const all = places.flatMap((place) => Object.entries(place).map(([region, point]) => [Number(region), point]));
   setPoints(nodes, all.map(([, point]) => point));
-  nodes.text = all.map(([region]) => `${plain(scene.regions[region].region)}<br>mean weight ${sums.get(region) ?? 0}`);
+  nodes.text = all.map(([region]) => `${plain(scene.regions[region].label)}<br>mean weight ${sums.get(region) ?? 0}`);
   nodes.customdata = all.map(([region]) => `r${region}`);
   nodes.marker.size = all.map(([region]) => scale * (2.5 + 9 * Math.sqrt((sums.get(region) ?? 0) / heaviest)));
 }
 
-function cortex(figure, scene) {
-  const outlines = (feature) => scene.cortex.regions[scene.a[feature]] ?? [];
-  const fits = (feature) => scene.measureOf(feature) === figure.layout.meta.measure;
-  const shown = new Set(scene.shown.filter(fits));
-  Object.assign(withRole(figure, "all")[0], scene.cortex.all);
-  const bands = withRole(figure, "band");
-  for (const trace of bands) {
-    const item = [...shown].filter((feature) => band(scene.weightOf(feature), scene.top, bands.length) === trace.meta.band);
-    ["x", "y"].forEach((axis, n) => (trace[axis] = item.flatMap(outlines).flatMap((outline) => [...outline[n], null])));
-  }
+function surface(figure, scene, colouring) {
+  const { all, regions } = scene.surfaces[figure.layout.meta.surface];
+  const outlines = (feature) => regions[scene.a[feature]] ?? [];
+  const fits = (feature) => scene.measureOf(feature) === figure.layout.meta.measure && outlines(feature).length;
+  const [ground, points] = figure.data;
+  const fills = scene.shown.filter(fits).map((feature) => {
+    const [x, y] = [0, 1].map((n) => outlines(feature).flatMap((outline) => [...outline[n], null]));
+    return { ...ground, x, y, fillcolor: colourAt(colouring, scene.shadeOf(feature)), meta: { role: "fill" } };
+  });
+  figure.data = [Object.assign(ground, all), ...fills, points];
   const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
   const parts = scene.all.filter(fits).flatMap((feature) => outlines(feature).map((outline) => [feature, outline.map(mean)]));
-  const [points] = withRole(figure, "points");
   setPoints(points, parts.map(([, centre]) => centre));
   points.customdata = parts.map(([feature]) => feature);
-  points.text = parts.map(([feature]) => `${plain(scene.nameOf(feature))}<br>weight ${scene.weight[feature]}`);
-  Object.assign(points.marker, { color: parts.map(() => 0), cmax: scene.top });
+  points.text = parts.map(([feature]) => describe(scene, feature));
+  Object.assign(points.marker, colouring, { color: parts.map(() => 0) });
 }
 
 function thresholds({ layout }, scene) {
@@ -135,4 +156,4 @@ function thresholds({ layout }, scene) {
   Object.assign(layout.shapes.at(-1), { x0: count, x1: count, visible: !scene.round });
 }
 
-export const VIEWS = { matrix, lobes, bars, network, cortex, thresholds };
+export const VIEWS = { matrix, lobes, bars, network, surface, thresholds };
