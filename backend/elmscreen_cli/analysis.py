@@ -81,6 +81,7 @@ def _overrides(assignments: list[str]) -> dict[str, Any]:
 
 def run(arguments: Namespace) -> None:
     from elmscreen import analysis
+    from elmscreen.reporting.figures.scene import check_view
     from elmscreen.reporting.folder import prepare_folder
     from elmscreen.running.provenance import Record
     from elmscreen.running.spec import specify_run
@@ -107,7 +108,9 @@ def run(arguments: Namespace) -> None:
     say(_describe(cohort, description), sys.stderr)
     print_design(cohort, sys.stderr)
     print_problems(cohort.problems, sys.stderr)
-    for path in prepare_folder(out):  # Before the run, so that none is wasted.
+    manuscript = bool(arguments.manuscript or arguments.show or arguments.figure_columns)
+    check_view(arguments.show)  # Before the run, so that none is wasted.
+    for path in prepare_folder(out, manuscript=manuscript):
         spare_inputs(path, arguments)
     result = analysis.run(
         cohort,
@@ -121,7 +124,14 @@ def run(arguments: Namespace) -> None:
         **spec.settings,
     )
     title = Path(arguments.paths[0]).resolve().name
-    result.save(out, title=title, subjects=arguments.report_subjects)
+    result.save(
+        out,
+        title=title,
+        subjects=arguments.report_subjects,
+        manuscript=manuscript,
+        show=arguments.show,
+        columns=arguments.figure_columns,
+    )
     say(f"{result!r}\nReport: {out / 'report.html'}")
 
 

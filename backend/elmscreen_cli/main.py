@@ -114,6 +114,15 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--report-subjects", action="store_true", help="list each subject in the report"
     )
+    run.add_argument("--manuscript", action="store_true", help="also write it, and figures/")
+    run.add_argument(
+        "--show",
+        metavar="VIEW",
+        help="the manuscript's features: key, fwer, fdr, top, component1, weight5 or round1",
+    )
+    run.add_argument(
+        "--figure-columns", type=int, choices=[1, 2], help="default: what suits each figure"
+    )
     _cohort_arguments(run)
     compare = command("compare", "compare saved runs with the first of them", "analysis:compare")
     compare.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="as run --out wrote")

@@ -13,7 +13,7 @@ from elmscreen_store import jobs
 from elmscreen_store.chores import repeating
 from elmscreen_store.database import Database
 from elmscreen_web import assets, monitoring
-from elmscreen_web.api import auth, cohorts, people, predictions, runs, server
+from elmscreen_web.api import auth, cohorts, figures, people, predictions, runs, server
 from elmscreen_web.api.shapes import Error, RunProgress
 from elmscreen_web.failures import answer_failures
 from elmscreen_web.gate import Gate
@@ -63,7 +63,14 @@ def create_app(database: Database, closing: Callable[[], bool] = lambda: False) 
     errors: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error}, "5XX": {"model": Error}}
     declared = [Depends(HTTPBearer(auto_error=False))]  # For OpenAPI; the gate does the checking.
     app.include_router(auth.router, prefix="/api/v1", responses=errors)
-    for router in (cohorts.router, predictions.router, runs.router, people.router, server.router):
+    for router in (
+        cohorts.router,
+        figures.router,
+        predictions.router,
+        runs.router,
+        people.router,
+        server.router,
+    ):
         app.include_router(router, prefix="/api/v1", responses=errors, dependencies=declared)
     for router in (
         monitoring.router,

@@ -39,6 +39,10 @@ _MEDIA_TYPES = {
     "html": "text/html",
     "json": "application/json",
     "txt": "text/plain",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+    "png": "image/png",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
 
 
@@ -152,7 +156,7 @@ async def get_values(
     return await results.values(user, run_id, feature, region)
 
 
-def _attachment(name: str, content: Content) -> Response:
+def attachment(name: str, content: Content) -> Response:
     media_type = _MEDIA_TYPES.get(name.rpartition(".")[2], "application/octet-stream")
     headers = {
         "Content-Disposition": f'attachment; filename="{name}"',
@@ -164,7 +168,7 @@ def _attachment(name: str, content: Content) -> Response:
 @router.get("/{run_id}/features.csv", response_class=Response)
 async def get_features(run_id: str, results: Results, user: Me) -> Response:
     """Every feature's rank and weight, and whether it was selected."""
-    return _attachment("features.csv", await results.file(user, run_id, "features.csv"))
+    return attachment("features.csv", await results.file(user, run_id, "features.csv"))
 
 
 @router.get("/{run_id}/{name}", response_class=Response)
@@ -176,4 +180,4 @@ async def get_file(
     subjects: Annotated[bool, Query(description="List each subject in report.html.")] = False,
 ) -> Response:
     """Any other file that `elmscreen run --out` writes."""
-    return _attachment(name, await results.file(user, run_id, name, subjects))
+    return attachment(name, await results.file(user, run_id, name, subjects))

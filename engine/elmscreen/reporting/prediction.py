@@ -4,11 +4,14 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec
+from typing import TYPE_CHECKING, ParamSpec
 
 from elmscreen.problems import InputError, Problem
 from elmscreen.running import validation
 from elmscreen.running.result import Result
+
+if TYPE_CHECKING:
+    from elmscreen.reporting.printing.drawing import Drawing
 
 P = ParamSpec("P")
 
@@ -33,6 +36,12 @@ class Prediction(Result):
             cause = "It holds a run's result, which a prediction's would replace."
             raise InputError(Problem(cause, "Choose another folder.", str(path)))
         write_folder(self, path, title or path.resolve().name, subjects=subjects)
+
+    def figure(self, name: str, *, columns: int | None = None) -> "Drawing":
+        """For print, as a run's: "replication", "calibration", "subgroups" or "sites"."""
+        from elmscreen.reporting.publication import Publication
+
+        return Publication(self, columns=columns).drawing(name)
 
     def __repr__(self) -> str:
         verdict = self.summary["verdict"]
