@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from support.browser import PASSWORD, drawn, heading, press, serious_faults, start_run
+from support.browser import PASSWORD, drawn, heading, open_part, press, serious_faults, start_run
 from support.cohorts import lines, write, write_study, zipped
 from support.rest import settled, upload
 
@@ -32,6 +32,7 @@ def test_from_upload_to_result(page, tmp_path):
 
     start_run(page, 10, 200)
     heading(page, "These features tell the groups apart well.")
+    open_part(page, "Findings")
     expect(drawn(page, "Connectome heatmap").locator(".hm image")).to_be_visible()
     expect(
         drawn(page, "Accuracy against the number of features").locator(".scatterlayer .trace")
@@ -46,7 +47,7 @@ def test_from_upload_to_result(page, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     expect(drawn(page, "Connectome heatmap").locator(".hm image")).to_be_visible()
     page.get_by_label("Weight at least").fill("0")
-    expect(page.locator("output")).to_have_text("0 or more: 45 features")
+    expect(page.locator("output")).to_have_text("0 or more: 45 features, unconfirmed")
     page.pdf()
 
 
@@ -71,7 +72,7 @@ def test_the_example_with_live_progress_and_cancel(page):
     expect(page.get_by_text("This run was cancelled")).to_be_visible()
     page.get_by_role("link", name="Start another run").click()
     start_run(page, 2, 100)
-    heading(page, "Did screening help?")
+    heading(page, "The verdict in full")
     expect(page.get_by_text("Synthetic data.")).to_be_visible()
 
 
@@ -166,14 +167,17 @@ def test_forward_selection_then_permutations_then_prediction(page, tmp_path):
     page.get_by_text("Settings", exact=True).click()
     page.get_by_role("spinbutton", name="Permutations").fill("0")
     press(page, "Start run")
+    open_part(page, "Accuracy")
     expect(page.get_by_role("region", name="Models compared")).to_contain_text("RBF SVM")
-    expect(page.get_by_text("a ranking, not findings").first).to_be_visible()
+    open_part(page, "The paper's tables")
     expect(drawn(page, "Accuracy along the path").locator(".scatterlayer .trace")).to_have_count(6)
     assert serious_faults(page) == []
 
+    open_part(page, "Go further")
     page.get_by_label("permutations in all").fill("19")
     press(page, "Add permutations")
     expect(page.get_by_text("19 permutations of the labels gives p = 0.05")).to_be_visible()
+    open_part(page, "Go further")
     page.get_by_label("Predict new subjects").select_option(label="Newcomers")
     press(page, "Continue")
     press(page, "Predict")
@@ -220,4 +224,4 @@ def test_inviting_sharing_and_hearing_of_a_finished_run(page, api, study):
     expect(page.get_by_label("Copy the token now")).to_have_value(re.compile("elm_"))
     expect(page.get_by_text("A run succeeded.")).to_be_visible()
     page.get_by_role("link", name="Open it").click()
-    heading(page, "Did screening help?")
+    heading(page, "The verdict in full")

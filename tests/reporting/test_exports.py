@@ -43,10 +43,17 @@ def test_the_workbook_has_every_table_and_no_formula():
     names = ["=1+1", "{=A1}", "http://example.org", "007"]
     result = run(replace(table_cohort(*shifted(n_features=4)), features=names), n_repeats=2)
     book = openpyxl.load_workbook(io.BytesIO(all_files(result)["tables.xlsx"]))
-    assert set(book.sheetnames) == set(result.tables)
+    assert (book.sheetnames[0], set(book.sheetnames[1:])) == ("About", set(result.tables))
     assert [(c.value, c.data_type, c.hyperlink) for c in book["features"]["A"][1:]] == [
         (n, "s", None) for n in names
     ]
+    about = [cell for row in book["About"].values for cell in row]
+    assert {result.summary["verdict"]["headline"], "Hidden nodes", "Sheet features"} <= {*about}
+    for name, table in result.tables.items():
+        header, *rows = book[name].values
+        assert list(header) == list(table)
+        for cells, column in zip(zip(*rows, strict=True), table.values(), strict=False):
+            assert list(cells) == pytest.approx([cell if cell != "" else None for cell in column])
     columns = {own[0]: list(own[1:]) for own in book["predictions"].iter_cols(values_only=True)}
     assert columns["score_1"] == pytest.approx(result.tables["predictions"]["score_1"])
     expected = confusion_matrix(columns["label"], columns["prediction"])

@@ -37,6 +37,14 @@ def start_run(page, rounds, nodes):
     press(page, "Start run")
 
 
+def open_part(page, name):
+    """Of a result."""
+    link = page.get_by_role("navigation", name="Parts of the result").get_by_role("link", name=name)
+    link.click(timeout=90_000)
+    expect(link).to_have_attribute("aria-current", "page")
+    page.wait_for_load_state()
+
+
 def heading(page, name):
     expect(page.get_by_role("heading", name=name)).to_be_visible()
 
