@@ -41,6 +41,9 @@ def test_cohorts_share_one_upload_until_the_last_is_deleted(
         stored_cohort(study).digest() == read_cohort(sites[0], labels=sites[1], **DESIGN).digest()
     )
     aside = derive(api, study, where=api.get(f"{study}/review").json()["kept_aside"]["where"])
+    assert "(age < 18; site = South;" in api.get(aside).json()["name"]
+    renamed = api.patch(by_sex, json={"options": {"where": None}}).json()
+    assert renamed["name"] == "Study (label column sex)"
     assert api.delete(f"{study}/files", params={"name": "s000.txt"}).status_code == 409
     for gone in (whole, study):
         assert (api.delete(gone).status_code, n_files(database)) == (204, 81)

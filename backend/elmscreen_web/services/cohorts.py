@@ -19,6 +19,7 @@ from elmscreen_web.services.errors import NotFound, WrongState
 from elmscreen_web.services.paging import Page, Window
 
 EXAMPLE_NAME = "Synthetic example"
+_NAME_LENGTH = 200
 _UPLOADS = (Role.FILE, Role.LABELS)
 
 
@@ -50,6 +51,20 @@ def laid_over(earlier: Mapping[str, Any], options: Mapping[str, Any]) -> dict[st
     changed = parse_options(options)
     kept = {name: value for name, value in earlier.items() if name not in options}
     return parse_options(kept | changed.model_dump(exclude_unset=True)).given()
+
+
+def name_for(holder: Cohort, options: Mapping[str, Any]) -> str:
+    """For a cohort that is read from the files of ``holder``: its name, with what differs."""
+    news = []
+    for name, value in options.items():
+        before = holder.options.get(name)
+        if name == "where":
+            news += [rule for rule in value if rule not in (before or [])]
+        elif value != before:
+            listed = ", ".join(value) if isinstance(value, list) else value
+            news.append(f"{name.replace('_', ' ')} {listed}")
+    news += [f"without {name}" for name in holder.options if name not in options]
+    return " ".join(f"{holder.name[:100]} ({'; '.join(news) or 'copy'})".split())[:_NAME_LENGTH]
 
 
 def _store(
@@ -178,7 +193,13 @@ def read_again(
     """``options`` are laid over the earlier ones, and None takes one back."""
     with database.transaction() as session:
         cohort = access.changeable_cohort(session, user, cohort_id)
-        cohort.options = laid_over(cohort.options, options)
+        holder, options = (
+            session.get_one(Cohort, cohort.holder_id),
+            laid_over(cohort.options, options),
+        )
+        if cohort.name == name_for(holder, cohort.options):  # It would name the old options.
+            cohort.name = name_for(holder, options)
+        cohort.options = options
         jobs.queue_reading(session, cohort)
     wake(database)
     return cohort

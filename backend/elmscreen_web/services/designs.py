@@ -19,7 +19,6 @@ from elmscreen_web.services.errors import NotFound, WrongState
 
 _READ_AGAIN = "An earlier version read this cohort. Read it again first."
 _NO_FILES = "The synthetic example has no files, and no columns to choose by."
-_NAME_LENGTH = 200
 
 
 def _roster(database: Database, user: User, cohort_id: str) -> tuple[Cohort, Roster]:
@@ -54,20 +53,6 @@ def table(database: Database, user: User, cohort_id: str, name: str) -> bytes:
     return table_csv(review[name])
 
 
-def _name_of(source: Cohort, options: Mapping[str, Any]) -> str:
-    """The source's, with what is new."""
-    news = []
-    for name, value in options.items():
-        before = source.options.get(name)
-        if name == "where":
-            news += [rule for rule in value if rule not in (before or [])]
-        elif value != before:
-            listed = ", ".join(value) if isinstance(value, list) else value
-            news.append(f"{name.replace('_', ' ')} {listed}")
-    news = news or [f"without {name}" for name in source.options if name not in options]
-    return " ".join(f"{source.name[:100]} ({'; '.join(news) or 'copy'})".split())[:_NAME_LENGTH]
-
-
 def derive_in(
     session: Session, user: User, source: Cohort, name: str, options: Mapping[str, Any]
 ) -> Cohort:
@@ -75,7 +60,7 @@ def derive_in(
     if source.origin == Origin.EXAMPLE:
         raise WrongState(_NO_FILES)
     options = cohorts.laid_over(source.options, options)
-    name = name or _name_of(source, options)
+    name = name or cohorts.name_for(session.get_one(Cohort, source.holder_id), options)
     cohort = cohorts.new(session, user, name, Origin(source.origin), options)
     cohort.upload_id = source.holder_id
     audit.record(session, user, Action.UPLOAD, cohort.id, f"made from the files of {source.id}")
