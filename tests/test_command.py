@@ -60,7 +60,7 @@ def test_faults_exit_with_2_and_name_the_fix(command, tmp_path):
     mine = write(tmp_path / "mine" / "features.csv", "my own")
     faults = {
         "no such file or folder": ("inspect", tmp_path / "nowhere"),
-        "aal90, aal116, desikan68": ("inspect", folder, "--atlas", "aal3"),
+        "lists the built-in atlases": ("inspect", folder, "--atlas", "aal3"),
         "replace an input": ("inspect", folder, "--labels", labels, "--export", labels),
         "Is a directory": ("inspect", folder, "--export", tmp_path),
         "no labels": ("run", folder, "--out", tmp_path / "out"),

@@ -70,7 +70,7 @@ def test_the_largest_sums_do_not_overflow():
 def test_a_plainer_processor_gives_the_same_product(features, tmp_path):
     script = """
 import numpy as np
-from elmscreen.elm.layer import HiddenLayer
+from elmscreen.learners.elm.layer import HiddenLayer
 X = np.random.default_rng(0).integers(-999, 999, size=(13, 301)) / 256
 layer = HiddenLayer.draw(301, 700, 2.0, np.random.default_rng(0))
 print(np.abs(layer.project(X) - X @ layer.weights() - layer.bias).max())

@@ -87,7 +87,7 @@ def test_through_rest_and_the_pages(files, study, tmp_path):
     run = created(api.post("/runs", json=request))
     while work_once(database):
         pass
-    assert "The two best columns" in site.get(run).text
+    assert "The two best columns" in site.get(f"{run}/paper").text
     served = {name: api.get(f"{run}/{name}").raise_for_status().content for name in files}
     assert [served[name] for name in ("features.csv", "best.csv")] == [
         files[name] for name in ("features.csv", "best.csv")

@@ -22,6 +22,7 @@ from elmscreen.methods.sfs.narrow import NarrowElm
 from elmscreen.methods.sfs.search import forward_path, search_layer
 from elmscreen.methods.sfs.settings import PRESETS
 from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.reporting.parts import PARTS
 from elmscreen.reporting.report import result_view
 from support.cohorts import plan_of, run, shifted, table_cohort, unit_results
 
@@ -166,7 +167,7 @@ def test_a_run_gives_every_result_of_the_paper(study, preset):
         r[end] for r in key for end in ("region", "other_region")
     }
     assert len(tables["roc"]) == 7
-    for figure in result_view(result)["plots"].values():
+    for figure in result_view(result, PARTS, subjects=True)["plots"].values():
         assert go.Figure(figure).data
     if preset == "paper":
         assert {row["feature"] for row in key} == set(tables["path"]["added"][: len(key)])

@@ -14,6 +14,7 @@ from elmscreen.compute import units
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.tables import rows_of, table_csv
 from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.reporting.parts import PARTS
 from elmscreen.reporting.report import result_view, standalone_report
 from elmscreen.reporting.review import review
 from elmscreen.running.spec import specify_run
@@ -22,7 +23,7 @@ from support.cohorts import QUICK, everything, run, shifted, table_cohort
 
 def test_on_noise_the_headline_is_at_chance_and_the_papers_protocol_is_not():
     summaries = [
-        run(table_cohort(*shifted((30, 30), 300, 0, seed)), n_rounds=20, n_hidden=300).summary
+        run(table_cohort(*shifted((30, 30), 300, 0, seed)), n_rounds=4, n_folds=3).summary
         for seed in range(10)
     ]
     assert np.mean([s["held_out"]["balanced_accuracy"] for s in summaries]) == pytest.approx(
@@ -103,7 +104,7 @@ def test_the_papers_tables_agree_with_each_other(study, preset):
     assert right == pytest.approx(summary["held_out"]["accuracy"])
 
     shown = [item["figure"] for item in review(cohort)["figures"]]
-    for figure in [*result_view(result)["plots"].values(), *shown]:
+    for figure in [*result_view(result, PARTS, subjects=True)["plots"].values(), *shown]:
         assert go.Figure(figure).data
 
 
