@@ -22,6 +22,11 @@ KINDS = ["connectome", "three groups", "score", "forward", "noise"]
 NUMBER = r"(?<![\w.])\N{MINUS SIGN}?\d[\d,]*(?:\.\d+)?"
 
 
+@pytest.fixture(autouse=True)
+def _coarse_pictures(monkeypatch):
+    monkeypatch.setattr("elmscreen.reporting.printing.sheet.DPI", 72)
+
+
 def document(kind, **how):
     content = Publication(result_of(kind), **how).file("manuscript.docx", AWKWARD[1])
     return docx.Document(io.BytesIO(content))
@@ -161,8 +166,7 @@ def test_the_workbook_explains_every_sheet_and_column(kind):
         assert [column for column in table if not column_meaning(name, column)] == [], name
 
 
-def test_saving_replaces_an_earlier_manuscript_but_never_an_edited_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("elmscreen.reporting.printing.sheet.DPI", 20)
+def test_saving_replaces_an_earlier_manuscript_but_never_an_edited_one(tmp_path):
     analysis, draft = Analysis(result_of("score")), tmp_path / "manuscript.docx"
     analysis.save(tmp_path, manuscript=True, columns=1)
     assert {path.name for path in (tmp_path / "figures").iterdir()} == {

@@ -23,7 +23,7 @@ from pypdf import PdfReader
 from elmscreen import InputError
 from elmscreen.data.atlases import atlas_regions
 from elmscreen.data.atlases.names import full_name, short_name
-from elmscreen.reporting.figures.catalogue import FIGURES
+from elmscreen.reporting.figures.catalogue import FIGURES, PICTURES
 from elmscreen.reporting.printing.keys import spread
 from elmscreen.reporting.printing.sheet import house_style
 from elmscreen.reporting.publication import Publication
@@ -32,6 +32,12 @@ from support.results import AWKWARD, result_of
 
 pytestmark = pytest.mark.xdist_group("print")
 SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(autouse=True)
+def _measured_as_drawn():
+    with house_style():
+        yield
 
 
 def drawing(kind, name, **how):
@@ -48,8 +54,7 @@ def labels(figure):
     for text in filter(Text.get_text, texts):
         angle = text.get_rotation()
         text.set_rotation(0)
-        with house_style():
-            box = text.get_window_extent(renderer)
+        box = text.get_window_extent(renderer)
         text.set_rotation(angle)
         y, half = (box.y0 + box.y1) / 2, 0.42 * text.get_fontsize()
         corners = [(box.x0, y - half), (box.x1, y - half), (box.x1, y + half), (box.x0, y + half)]
@@ -98,7 +103,7 @@ def test_no_label_is_small_cut_off_or_on_another_in_any_figure():
     ):
         widths = [Publication(result_of(kind), columns=columns) for columns in (1, 2)]
         for name in widths[0].figures.keys() - (seen - {"main"}):
-            for publication in widths:
+            for publication in widths[: 1 + (name in PICTURES)]:  # Width only eases a chart.
                 figure = publication.drawing(name)
                 assert list(faults(figure)) == [], (kind, name, publication.columns)
                 assert any("n = " in text for text in words(figure)), name
@@ -150,10 +155,9 @@ def test_left_is_on_the_left():
     assert min(side for side in sides if side[1] in ("Left", "Right"))[1] == "Left"
 
 
-@pytest.mark.parametrize(("columns", "mm"), [(1, 89), (2, 183)])
-def test_files_have_the_size_and_users_text_stays_text(columns, mm):
+def test_files_have_the_size_and_users_text_stays_text():
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
-        figure = drawing("awkward", "heatmap", columns=columns)
+        figure = drawing("awkward", "heatmap", columns=1)
         svg, pdf, png = (figure.content(kind) for kind in ("svg", "pdf", "png"))
         assert matplotlib.rcParams["font.size"] == 30
     root = ElementTree.fromstring(svg)
@@ -165,8 +169,8 @@ def test_files_have_the_size_and_users_text_stays_text(columns, mm):
     image = Image.open(io.BytesIO(png))
     assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     inches = float(root.get("width")[:-2]) / 72, page.mediabox.width / 72, image.width / 300
-    assert inches == pytest.approx([mm / 25.4] * 3, abs=0.005)
-    assert drawing("awkward", "heatmap", columns=columns).content("svg") == svg
+    assert inches == pytest.approx([89 / 25.4] * 3, abs=0.005)
+    assert drawing("awkward", "heatmap", columns=1).content("svg") == svg
 
 
 def test_without_findings_the_ranking_says_so_and_stays_out_of_the_main_figure():

@@ -138,7 +138,7 @@ def network_name(lobe: str) -> str:
     """
     if lobe[:-1] in _YEO and lobe[-1] in "ABC":
         return f"{_YEO[lobe[:-1]]} {lobe[-1]}"
-    return _YEO.get(lobe, lobe or "Other")
+    return (_YEO | {"SCGM": "Subcortical", "": "Other"}).get(lobe, lobe)
 
 
 def _schaefer(name: str) -> tuple[str, str, str] | None:

@@ -5,7 +5,7 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.reporting.figures.anatomy import Ring
 from elmscreen.reporting.figures.scene import MOST_LINES, Scene, View
-from elmscreen.reporting.printing.keys import busiest, colour_bar, colours, key, spread
+from elmscreen.reporting.printing.keys import colour_bar, colours, key, named_among, spread
 from elmscreen.reporting.printing.sheet import (
     INK,
     PITCH,
@@ -69,11 +69,12 @@ def draw_connectogram(frame: Frame, scene: Scene, view: View, *, with_bar: bool 
     labels = [shortened(region["label"], 0.26 * frame.width) for region in ring.regions]
     radius = min(_LARGEST, frame.width / 2 - widest(labels) - _BAND - _TIE - 2)
     outer = radius + _BAND + _TIE
-    named, room = np.arange(len(index)), int(2 * np.pi * outer / PITCH)
-    if named.size > 0.85 * room:
-        named = busiest(degrees, int(0.7 * room))
-    gap = PITCH / outer * 1.03
-    angles = spread(ring.angles[named], gap / 2, 2 * np.pi - gap / 2, gap)
+    named, gap = np.arange(len(index)), PITCH / outer * 1.03
+    bounds = gap / 2, 2 * np.pi - gap / 2, gap
+    if named.size * gap > 0.85 * 2 * np.pi:
+        merits = scene.by_region(edges, np.abs(scene.effects) + 1e-9)[index]
+        named = named_among(ring.angles, merits, *bounds, (_TIE / outer) ** 0.5)
+    angles = spread(ring.angles[named], *bounds)
     reach = _around(angles, outer + 4 + np.array([text_width(labels[n]) for n in named]))[:, 1]
     above, below = max(outer, -reach.min(initial=0)), max(outer, reach.max(initial=0))
     centre = np.array([frame.middle, frame.take(above + below) + above])
@@ -106,8 +107,11 @@ def draw_connectogram(frame: Frame, scene: Scene, view: View, *, with_bar: bool 
     if with_bar:
         colour_bar(frame, scale)
     if named.size < len(index):
-        most = "the most" if named.size < np.count_nonzero(degrees) else "one"
-        rest += f" Of the {len(index):,} regions, the {named.size} that have {most} are named."
+        are_all = named.size == np.count_nonzero(degrees)
+        which = "those that have one" if are_all else "the most affected, as room allows"
+        rest += f" Of the {len(index):,} regions, {named.size} are named: {which}."
+    elif not degrees.all():
+        rest += " Regions named in grey have none."
     sides = ", with the left hemisphere on the left" * ring.has_sides
     return (
         f"The {view.words}, on a ring of the regions{sides}. Colour shows the size and direction "

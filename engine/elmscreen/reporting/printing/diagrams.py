@@ -40,7 +40,9 @@ def _chain(frame: Frame, steps: Sequence[tuple[str, str]]) -> None:
 
 def _by_group(step: dict[str, Any], prefix: str) -> str:
     counts = {name.removeprefix(prefix): n for name, n in step.items() if name.startswith(prefix)}
-    return ", ".join(f"{group_name(label)}: {n or 0:,}" for label, n in [*counts.items()][:8])
+    words = [f"{group_name(label)}: {n:,}" for label, n in counts.items()]
+    n_unlabelled = step[f"n_{prefix[:-1]}"] - sum(counts.values())
+    return ", ".join(words + [f"no group: {n_unlabelled:,}"] * bool(counts and n_unlabelled))
 
 
 def draw_flow(frame: Frame, scene: Scene, view: View) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from elmscreen.inference.results import ALPHA
 from elmscreen.problems import InputError, Problem
 from elmscreen.reporting.figures.catalogue import FIGURES, FORMATS, charts_of
 from elmscreen.reporting.figures.scene import Scene, View
@@ -33,6 +34,11 @@ _DRAW: dict[str, Callable[[Frame, Scene, View], str]] = {
 _WIDE = ("main", "connectogram", "heatmap", "brain", "components", "cortex", "rounds", "variations")
 
 
+def _about_pairs(scene: Scene, view: View) -> str:
+    n = sum(scene.features["p_fwer"][row] > ALPHA for row in view.rows) if view.name == "key" else 0
+    return f" Those confirmed only in a pair ({n:,}) can have a small effect alone." if n else ""
+
+
 class Drawing:
     """``name`` is a chart's that the result has or, given a ``scene`` and a ``view``, a picture's.
 
@@ -54,6 +60,7 @@ class Drawing:
             frame.take(3)
             if shown and shown[1].words in caption:
                 frame.write(shown[1].words, color=SOFT)
+                caption += _about_pairs(*shown)
             if name != "flow":
                 frame.write(size, color=SOFT)
         self.height = frame.top + MARGIN

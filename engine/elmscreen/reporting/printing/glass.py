@@ -17,7 +17,7 @@ from elmscreen.reporting.figures.anatomy import GLASS_VIEWS
 from elmscreen.reporting.figures.catalogue import pictures_of
 from elmscreen.reporting.figures.scene import MOST_LINES, Scene, View
 from elmscreen.reporting.printing.connectogram import draw_connectogram, drawn_edges, line_width
-from elmscreen.reporting.printing.keys import busiest, colour_bar, colours, key
+from elmscreen.reporting.printing.keys import colour_bar, colours, key
 from elmscreen.reporting.printing.sheet import INK, NORMAL, SOFT, Frame
 from elmscreen.reporting.wording import p_equals
 
@@ -101,8 +101,9 @@ def draw_brain(
     rows = rows[is_placed[scene.ends[rows]].all(axis=1)]
     degrees, scale = scene.by_region(rows), scene.effect_scale
     fills = colours(scale, scale.shades[rows])
-    hubs = busiest(degrees, _MOST_NUMBERED * bool(scene.linked))
-    hubs = hubs[np.argsort(-degrees[hubs], kind="stable")]
+    # A region is not singled out from others that have as many.
+    least = np.sort(np.r_[degrees, np.zeros(_MOST_NUMBERED + 1)])[-_MOST_NUMBERED - 1]
+    hubs = np.argsort(-degrees, kind="stable")[: np.sum(degrees > least) * bool(scene.linked)]
     size = 1 if frame.is_wide else 0.7
     for axes, to_sheet in _outlines(frame, tallest):
         points = to_sheet.transform(np.column_stack([centres[axis] for axis in axes]))
@@ -118,7 +119,8 @@ def draw_brain(
         colour_bar(frame, scale)
     how = "Each dot is a region, coloured by its largest effect."
     if scene.linked:
-        how = "The regions with the most connections are numbered, with their counts in brackets."
+        how = "Colour shows the size and direction of the effect."
+        how += " Numbered regions have the most connections (in brackets)." * bool(names)
     seen = "side, the back and the top" if frame.is_wide else "side and the top"
     return (
         f"The {view.words}, in a glass brain seen from the {seen}. {how}{rest} "

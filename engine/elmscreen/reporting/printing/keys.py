@@ -86,6 +86,15 @@ def spread(wanted: Array, low: float, high: float, gap: float = PITCH) -> Array:
     return places
 
 
-def busiest(counts: Array, most: int) -> Array:
-    """The places of the highest counts above 0, in ascending order."""
-    return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
+def named_among(
+    places: Array, merits: Array, low: float, high: float, gap: float, reach: float
+) -> Array:
+    """Which ``places`` get a label, by merit, so that `spread` moves none beyond ``reach``."""
+    named = np.empty(0, int)
+    for row in np.argsort(-merits, kind="stable")[: np.count_nonzero(merits)]:
+        more = np.sort(np.append(named, row))
+        if (more.size - 1) * gap > high - low:
+            break
+        if np.abs(spread(places[more], low, high, gap) - places[more]).max() <= reach:
+            named = more
+    return named

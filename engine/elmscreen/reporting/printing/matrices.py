@@ -8,7 +8,7 @@ from elmscreen.arrays import Array
 from elmscreen.reporting.figures.anatomy import Region, by_network
 from elmscreen.reporting.figures.blocks import Blocks, tested_blocks, weight_blocks
 from elmscreen.reporting.figures.scene import Scene, View
-from elmscreen.reporting.printing.keys import busiest, colour_bar, colours, ink_on, key, spread
+from elmscreen.reporting.printing.keys import colour_bar, colours, ink_on, key, named_among, spread
 from elmscreen.reporting.printing.sheet import (
     FAINT,
     INK,
@@ -113,11 +113,13 @@ def draw_heatmap(frame: Frame, scene: Scene, view: View) -> str:
     left, top = frame.middle - (width + beside - margin) / 2, frame.take(height + 2) + 2
     box = np.array([left, top, left + width, top + height])
     _cells(frame, scene, regions, edges, colours(scale, scale.shades[edges]), box)
-    named = np.arange(n)
+    named, middles = np.arange(n), (np.arange(n) + 0.5) / n
     if n > most_rows:
-        named = busiest(degrees[[region["index"] for region in regions]], int(height / PITCH / 1.6))
-        which += f" Of the {n:,} regions, the {named.size} with the most are named."
-    middles = (np.arange(n) + 0.5) / n
+        merits = scene.by_region(edges, np.abs(scene.effects) + 1e-9)[[r["index"] for r in regions]]
+        named = named_among(height * middles, merits, 2, height - 2, PITCH, 14)
+        which += (
+            f" Of the {n:,} regions, {named.size} are named: the most affected, as room allows."
+        )
     _leaders(frame, [labels[row] for row in named], top + height * middles[named], "left", box)
     _name_networks(frame, regions, "right", box)
     if width >= PITCH * n:
