@@ -11,7 +11,7 @@ from fastapi.sse import EventSourceResponse
 
 from elmscreen.problems import InputError
 from elmscreen.reporting.comparison import Comparison
-from elmscreen.reporting.exports import FILE_NAMES
+from elmscreen.reporting.exports import every_file_name
 from elmscreen.running.words import titled
 from elmscreen_store.kept_exports import Content
 from elmscreen_store.models import ACTIVE_RUN, Run
@@ -174,7 +174,7 @@ async def get_features(run_id: str, results: Results, user: Me) -> Response:
 @router.get("/{run_id}/{name}", response_class=Response)
 async def get_file(
     run_id: str,
-    name: Annotated[str, Path(json_schema_extra={"enum": sorted(FILE_NAMES)})],
+    name: Annotated[str, Path(json_schema_extra={"enum": sorted(every_file_name())})],
     results: Results,
     user: Me,
     subjects: Annotated[bool, Query(description="List each subject in report.html.")] = False,

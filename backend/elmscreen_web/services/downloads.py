@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
 from elmscreen.reporting.comparison import Comparison
-from elmscreen.reporting.exports import FILE_NAMES
+from elmscreen.reporting.exports import every_file_name
 from elmscreen.reporting.figures.groups import values_by_group
 from elmscreen.reporting.figures.style import Figure
 from elmscreen.reporting.parts import OF_EVERY_FEATURE
@@ -118,7 +118,7 @@ class Downloads:
     async def file(self, user: User, run_id: str, name: str, subjects: bool = False) -> Content:
         """One of the files that ``elmscreen run --out`` writes."""
         run = await self._complete(user, run_id)
-        if name not in FILE_NAMES:
+        if name not in every_file_name():
             raise NotFound("The run has no such file.")
         subjects &= name == exporting.REPORT
         content = await self._content(run, exporting.REPORT_WITH_SUBJECTS if subjects else name)

@@ -113,9 +113,12 @@ _OF_SCREENINGS: dict[str, Callable[[Result], bytes]] = {
     "brainnet.node": _brainnet_node,
     "brainnet.edge": _brainnet_edge,
 }
-_TABLES = [*_SHARED_TABLES, *(name for method in METHODS.values() for name in method.tables)]
-FILE_NAMES = frozenset(["report.html", *_OF_ANY, *_OF_SCREENINGS, *(f"{n}.csv" for n in _TABLES)])
-"""Every file that a result can be saved as."""
+
+
+def every_file_name() -> set[str]:
+    """All that a result can be saved as, also by a method that was registered after the import."""
+    tables = [*_SHARED_TABLES, *(name for method in METHODS.values() for name in method.tables)]
+    return {"report.html", *_OF_ANY, *_OF_SCREENINGS, *(f"{name}.csv" for name in tables)}
 
 
 def has_file(result: Result, name: str) -> bool:

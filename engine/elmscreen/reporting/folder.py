@@ -4,7 +4,7 @@ from pathlib import Path
 
 from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reporting.archives import is_untouched
-from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.reporting.exports import all_files, every_file_name
 from elmscreen.reporting.publication import MANUSCRIPT, PRINTED_FILES, Publication
 from elmscreen.reporting.report import standalone_report
 from elmscreen.running.checkpoint import UNITS_FOLDER, drop_units
@@ -20,9 +20,9 @@ def prepare_folder(folder: Path, *, manuscript: bool = False) -> list[Path]:
         raise InputError(Problem("It has been edited, and would be replaced.", fix, str(draft)))
     # An earlier result's figures must not stay beside a new result, but edited work must.
     names = (
-        FILE_NAMES | PRINTED_FILES
+        every_file_name() | PRINTED_FILES
         if manuscript or (draft.exists() and not is_edited)
-        else FILE_NAMES
+        else every_file_name()
     )
     existing = [path for name in sorted(names) if (path := folder / name).exists()]
     # A run that was killed while it saved has left its units, and perhaps no summary.
