@@ -139,12 +139,14 @@ def compare(arguments: Namespace) -> None:
     from pydantic_core import to_json
 
     from elmscreen import analysis
-    from elmscreen.reporting.exports import FILE_NAMES
+    from elmscreen.reporting.exports import every_file_name
 
     comparison = analysis.compare(*arguments.folders)
     say(str(comparison))
     if (out := arguments.out) is not None:
-        if out.name in FILE_NAMES and out.resolve().parent in map(Path.resolve, arguments.folders):
+        if out.name in every_file_name() and out.resolve().parent in map(
+            Path.resolve, arguments.folders
+        ):
             raise InputError(
                 Problem("Writing it would replace a result.", "Write elsewhere.", str(out))
             )

@@ -21,7 +21,7 @@ from elmscreen.methods.sfs import protocol
 from elmscreen.methods.sfs.narrow import NarrowElm
 from elmscreen.methods.sfs.search import forward_path, search_layer
 from elmscreen.methods.sfs.settings import PRESETS
-from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.reporting.exports import all_files, every_file_name
 from elmscreen.reporting.parts import PARTS
 from elmscreen.reporting.report import result_view
 from support.cohorts import plan_of, run, shifted, table_cohort, unit_results
@@ -146,7 +146,7 @@ def test_a_run_gives_every_result_of_the_paper(study, preset):
     cohort = read_cohort(study[0], labels=study[1])
     result = run(cohort, method="sfs", preset=preset, svm=True, n_permutations=19)
     summary, tables, paper = result.summary, result.tables, result.summary["paper_protocol"]
-    assert all_files(result).keys() <= FILE_NAMES
+    assert all_files(result).keys() <= every_file_name()
     assert (summary["held_out"]["p_value"], paper["p_value"]) == (1 / 20, 1 / 10_001)
     assert min(summary["baselines"][kind]["balanced_accuracy"] for kind in KINDS) > 0.75
     assert tables["prefixes"]["f_score"] == sorted(tables["features"]["f_score"], reverse=True)

@@ -13,7 +13,7 @@ from elmscreen import KFSELM, InputError, read_cohort
 from elmscreen.compute import units
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.tables import rows_of, table_csv
-from elmscreen.reporting.exports import FILE_NAMES, all_files
+from elmscreen.reporting.exports import all_files, every_file_name
 from elmscreen.reporting.parts import PARTS
 from elmscreen.reporting.report import result_view, standalone_report
 from elmscreen.reporting.review import review
@@ -54,7 +54,7 @@ def test_workers_and_unit_size_change_nothing(settings, monkeypatch):
     files = all_files(run(everything(), **settings))
     monkeypatch.setattr(units, "UNIT_SECONDS", 0)
     assert all_files(run(everything(), n_jobs=3, **settings)) == files
-    assert files.keys() <= FILE_NAMES
+    assert files.keys() <= every_file_name()
 
 
 def test_a_runs_weights_are_the_estimators():

@@ -26,9 +26,9 @@ from elmscreen.rounding import figure, percent, up_to_one
 _NAMED = 3
 
 
-def _series(items: list[str]) -> str:
+def _series(items: list[str], word: str = "and") -> str:
     comma = "; " if any("," in item for item in items) else ", "
-    last = "; and " if comma == "; " else " and "
+    last = f"; {word} " if comma == "; " else f" {word} "
     return comma.join(items[:-1]) + last + items[-1] if items[1:] else "".join(items)
 
 
@@ -103,7 +103,7 @@ def _for_whom(scene: Scene, displays: Displays) -> Iterator[str]:
             for name, p in tests.items()
             if p is not None and (p <= ALPHA) == differs
         ]:
-            yield f"Performance {words} by {_series(variables)}."
+            yield f"Performance {words} by {_series(variables, 'and' if differs else 'or')}."
     if cited := displays.see("subgroups", "sites"):
         yield f"Each subgroup's own estimate is shown separately{cited}."
     if curve := summary.get("learning_curve"):
@@ -184,7 +184,7 @@ def _findings(scene: Scene, view: View, displays: Displays) -> Iterator[str]:
             "discovery rate of 5%."
         )
         if counts["n_pairs"]:
-            yield f"{counted(counts['n_pairs'], 'pair')} of features mattered only jointly."
+            yield f"In addition, {counted(counts['n_pairs'], 'pair')} mattered only jointly."
         yield from _key_features(scene, displays)
     if scene.is_worth_showing(view):
         table = view.name if view is not scene.view() else ""
@@ -203,7 +203,8 @@ def results(scene: Scene, view: View, displays: Displays) -> dict[str, str]:
     """Paragraphs, by their headings."""
     summary = scene.summary
     sites = f" from {len(summary['sites'])} sites" * (len(summary["sites"]) > 1)
-    cited = displays.see("flow", table="participants")
+    flow = ["flow"] * any(scene.result.tables.get("flow", {}).get("n_removed", []))
+    cited = displays.see(*flow, table="participants")
     who = f"The analysed sample{sites} was {sample_size(summary)}{cited}."
     performance = [
         *_headline(summary, summary["held_out"] or {}, displays),

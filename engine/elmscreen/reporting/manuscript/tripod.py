@@ -48,6 +48,7 @@ def checklist(summary: Summary, displays: Displays) -> PrintedTable:
     column = f", from the column {summary['target']}" if summary["target"] else ""
     calibration = ", and calibration" if summary.get("calibration") else ""
     auc = ", AUC" * bool(summary["classes"])
+    flow = ["See Methods, Participants. ", Gap("who was left out before the data were read")]
     by_site = in_words("site_correction", settings["site_correction"])
     rows: list[tuple[str, str, Text]] = [
         ("6a", "Centres", [f"{n_sites} sites. " * (n_sites > 1), Gap("setting and places")]),
@@ -82,7 +83,7 @@ def checklist(summary: Summary, displays: Displays) -> PrintedTable:
         ("14", "Fairness", where("subgroups")),
         ("15", "What the model gives", _output(summary)),
         ("18f", "Code", f"ELMscreen {summary['version']}; provenance.json repeats the analysis."),
-        ("20a", "Flow of participants", where("flow", otherwise=[Gap("who was left out")])),
+        ("20a", "Flow of participants", flow),
         ("20b", "Their characteristics", where(table="participants", otherwise=[Gap("a table")])),
         ("21", "Numbers in each analysis", "Each participant was held out once in each repeat."),
         ("22", "The model itself", ["The file model.npz. ", Gap("where it can be had")]),

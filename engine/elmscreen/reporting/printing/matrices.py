@@ -198,13 +198,14 @@ def draw_networks(frame: Frame, scene: Scene, view: View) -> str:
     if (blocks := tested_blocks(scene)) is None:
         return ""
     _draw_blocks(frame, blocks)
-    key(frame, [(None, "* Family-wise p of 0.05 or less")])
+    note = "* Family-wise p of 0.05 or less" if blocks.is_significant.any() else ""
+    key(frame, [(None, note or "No block is significant")])
     n_blocks, n = np.isfinite(blocks.scale.shades).sum(), blocks.is_significant.sum()
     where = "within and between" if scene.linked else "of"
     return (
         f"Tests of the mean of all {scene.noun}s {where} networks or lobes. Of {n_blocks} blocks, "
-        f"{n or 'none'} {'were' if n > 1 else 'was'} significant after family-wise correction "
-        "(outlined, with an asterisk). A block is significant as a whole."
+        f"{n or 'none'} {'were' if n > 1 else 'was'} significant after family-wise correction"
+        + (" (outlined, with an asterisk). A block is significant as a whole." if n else ".")
     )
 
 
