@@ -65,11 +65,11 @@ def queue_reading(session: Session, cohort: Cohort) -> None:
     session.add(Unit(kind=UnitKind.READ, cohort_id=cohort.id, owner_id=cohort.owner_id))
 
 
-def log(session: Session, run: Run, text: str) -> None:
+def log(session: Session, run: Run, text: str, **marks: bool) -> None:
     if not run.log or run.log[-1]["text"] != text:
         run.log = [
             *run.log[1 - _MOST_LOG_LINES :],
-            {"at": session.scalar(select(Now())), "text": text},
+            {"at": session.scalar(select(Now())), "text": text, **marks},
         ]
 
 
@@ -90,7 +90,11 @@ def queue_stage(session: Session, run: Run, stage: Stage) -> None:
         for place, unit in enumerate(stage.units, first)
     )
     run.total_cost = run.done_cost + sum(unit.cost for unit in stage.units) + stage.later_cost
-    if not (run.log and run.log[-1]["text"].startswith(stage.title)):
+    steps = [line["text"] for line in run.log if not line.get("is_answer")]
+    if not any(line.get("is_answer") for line in run.log):
+        for sentence in stage.answer:
+            log(session, run, sentence, is_answer=True)
+    if not (steps and steps[-1].startswith(stage.title)):
         log(session, run, f"{stage.title}: {counted(len(stage.units), 'unit')} of work.")
 
 
@@ -140,6 +144,7 @@ def _start_afresh(session: Session, run: Run) -> None:
     run.status = RunStatus.QUEUED
     run.progress = run.done_cost = run.total_cost = run.paused_seconds = 0
     run.started_at = run.seconds_left = run.weights_so_far = None
+    run.log = [line for line in run.log if not line.get("is_answer")]
     log(session, run, f"Another version began this run. ELMscreen {__version__} computes it anew.")
 
 

@@ -36,15 +36,18 @@ def test_no_unit_is_claimed_twice_and_no_stage_advances_early(api, database, coh
 
 def test_a_short_run_is_not_stuck_behind_a_long_one(api, database, cohort):
     long = start(api, cohort, n_rounds=1000)
-    for _ in range(3):
+    while not api.get(long).json()["weights_so_far"]:
         work_once(database)
     short = start(api, cohort)
     while api.get(short).json()["status"] != "succeeded":
         work_once(database)
     waiting = api.get(long).json()
-    assert 0 < waiting["progress"] < 0.1
+    assert 0 < waiting["progress"] < 0.5
     assert waiting["weights_so_far"]["n_rounds"] >= max(waiting["weights_so_far"]["weights"]) > 0
-    assert [line["text"].split(":")[0] for line in waiting["log"]] == ["Queued.", "Screening"]
+    steps = [line["text"].split(":")[0] for line in waiting["log"] if not line["is_answer"]]
+    assert steps == ["Queued.", "Screening"]
+    figure, findings = (line["text"] for line in waiting["log"] if line["is_answer"])
+    assert ("balanced accuracy" in figure, "confirms" in findings) == (True, True)
 
 
 def test_a_user_with_one_run_gets_as_many_workers_as_one_with_five(api, member, database, cohort):

@@ -219,6 +219,7 @@ class RunCopy(_Request):
 class LogLine(BaseModel):
     at: datetime
     text: str
+    is_answer: bool = Field(False, description="It tells of the result, not of the work.")
 
 
 class RunProgress(_Stored):

@@ -32,7 +32,12 @@ function show(run) {
   Object.assign(find("[data-waits]"), { hidden: !run.waits_for, textContent: run.waits_for ?? "" });
   document.title = `${Math.floor(100 * run.progress)}% · ${title}`;
   find(".heading .badge")?.replaceChildren(run.status);
-  const lines = run.log.map(({ at, text }) => element("li", {}, element("time", { dateTime: at }, localTime(at)), ` ${text}`));
+  const answer = run.log.filter((line) => line.is_answer).map((line) => line.text).join(" ");
+  if (answer && find("[data-answer]")) {
+    find("[data-answer]").hidden = false;
+    find("[data-answer] p").textContent = answer;
+  }
+  const lines = run.log.filter((line) => !line.is_answer).map(({ at, text }) => element("li", {}, element("time", { dateTime: at }, localTime(at)), ` ${text}`));
   find("[data-log]").replaceChildren(...lines);
   if (run.weights_so_far && find("[data-weights]")) showWeights(find("[data-weights]"), run.weights_so_far);
 }
