@@ -43,6 +43,10 @@ class Outcome:
     n_selected: int | None
 
 
+def split_of(key: str) -> int:
+    return int(key.partition("/")[2] or 0)
+
+
 def tangent_units(work: Work) -> list[Unit]:
     costs = work.costs
     return [
@@ -76,24 +80,24 @@ class VariedAnalysis:
             study, spec.method_settings, spec.preset, work.costs
         )
 
-    def compute(
-        self, key: str, results: Results, blender: Blender, on_progress: OnProgress
-    ) -> Arrays:
-        study, units, samples = self._study, self._units, self._units.samples
-        kind, _, number = key.partition("/")
-        s = int(number or 0)
-        if kind == "tangent":
-            return TangentSpace.fit(study, samples.splits[s]).to_arrays()
-        X, split = samples.features(results, s), samples.splits[s]
-        if kind == FINDINGS:
+    def tangent_space(self, s: int) -> Arrays:
+        return TangentSpace.fit(self._study, self._units.samples.splits[s]).to_arrays()
+
+    def features(self, results: Results, s: int) -> Array:
+        return self._units.samples.features(results, s)
+
+    def fit(self, key: str, X: Array, blender: Blender, on_progress: OnProgress) -> Arrays:
+        """One of `fitting_units`. ``X`` holds the `features` of its split."""
+        study, units, s = self._study, self._units, split_of(key)
+        split = units.samples.splits[s]
+        if key == FINDINGS:
             return findings_of(study, X, on_progress).to_arrays()
-        if kind == "fold" and not units.costs.permutes_screening:
-            return _Scores(
-                blender.fit(study, X, split, s, partial(on_progress, 0.5)).scores
-            ).to_arrays()
+        if key != SCREENING and not units.costs.permutes_screening:
+            blend = blender.fit(study, X, split, s, partial(on_progress, 0.5))
+            return _Scores(blend.scores).to_arrays()
         sample = Sample.of(study, X, split, s, units.settings.scaling)
         selection = units.screen(sample, on_progress)
-        if kind == SCREENING:
+        if key == SCREENING:
             return _Screened(selection.selected).to_arrays()
         return _Scores(units.final_elm.scores(sample, selection)).to_arrays()
 

@@ -4,20 +4,45 @@ Besides the main analysis's, the keys are ``readings/GRID/P`` and ``variation/WO
 comes first, so that a variation that cannot be run is known before any time is spent.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from threading import Lock
+from typing import Generic, TypeVar
 
-from elmscreen.arrays import Arrays
+from elmscreen.arrays import Array, Arrays
 from elmscreen.compute.units import OnProgress, Results, Stage, Unit
 from elmscreen.data.cohort import Cohort, Reader
 from elmscreen.running.blending import Blender
 from elmscreen.running.execution import WeightsSoFar
 from elmscreen.running.result import Result
-from elmscreen.running.variations.analysis import VariedAnalysis, fitting_units, tangent_units
+from elmscreen.running.variations.analysis import (
+    VariedAnalysis,
+    fitting_units,
+    split_of,
+    tangent_units,
+)
 from elmscreen.running.variations.grid import Grid
 from elmscreen.running.variations.readings import READINGS, Readings
 from elmscreen.running.variations.sharing import SCREENING, VARIATION, Work
 from elmscreen.running.variations.tables import with_variations
+
+T = TypeVar("T")
+
+
+class _Latest(Generic[T]):
+    """Keeps the last value that was asked for, and no other: each is as large as a cohort."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, T] = {}
+        self._lock = Lock()
+
+    def get(self, key: str, make: Callable[[], T]) -> T:
+        with self._lock:
+            if key not in self._kept:
+                self._kept.clear()
+                self._kept[key] = make()
+            return self._kept[key]
 
 
 class GridPlan:
@@ -26,9 +51,9 @@ class GridPlan:
         self._main = grid.main.plan(cohort)
         self._readings = Readings(grid, cohort, read)
         self._works: list[Work] = []
-        self._cohorts: dict[str, Cohort] = {}
-        self._blenders: dict[str, Blender] = {}
-        self._lock = Lock()
+        self._cohorts = _Latest[Cohort]()
+        self._blenders = _Latest[Blender]()
+        self._features = _Latest[Array]()
 
     def _work(self, results: Results) -> list[Work]:
         """Of each analysis, the main one first."""
@@ -44,18 +69,23 @@ class GridPlan:
         return self._works
 
     def _units(self, results: Results) -> list[dict[str, tuple[int, Unit]]]:
-        """Of two stages, by shared key: a variation that needs a unit, and the unit."""
+        """Of two stages, by shared key: a variation that needs a unit, and the unit.
+
+        Units that work on the same features come one after another.
+        """
         works = self._work(results)
-        stages: list[dict[str, tuple[int, Unit]]] = [{}, {}]
-        by_cohort = sorted(
-            enumerate(works), key=lambda item: (item[1].identity.values, item[1].identity.whole)
-        )
-        for number, work in by_cohort:
-            lists = tangent_units(work), fitting_units(work, self._grid.screens)
-            for stage, units in zip(stages, lists, strict=True):
-                for unit in units:
-                    if (key := work.shared_key(unit.key, works[0])) != unit.key:
-                        stage.setdefault(key, (number, unit))
+
+        def place(item: tuple[int, Unit]) -> tuple[str, int, str]:
+            work, s = works[item[0]], split_of(item[1].key)
+            return work.identity.values, s if work.costs.tangent else 0, work.identity.whole
+
+        stages = []
+        for units_of in (tangent_units, partial(fitting_units, screens=self._grid.screens)):
+            needed = [(n, unit) for n, work in enumerate(works) for unit in units_of(work)]
+            keyed = (
+                (works[n].shared_key(u.key, works[0]), (n, u)) for n, u in sorted(needed, key=place)
+            )
+            stages.append({key: item for key, item in keyed if key.startswith(VARIATION)})
         return stages
 
     def next_stage(self, results: Results) -> Stage:
@@ -74,22 +104,23 @@ class GridPlan:
             return Stage(first, costs[1], "Fitting the variations' tangent space", preview=True)
         return Stage(second, 0, "Running the variations", preview=True)
 
-    def _analysis(self, results: Results, number: int) -> tuple[VariedAnalysis, Blender]:
-        """The latest cohort is kept in both its forms, since its units come one after another."""
+    def _cohort(self, results: Results, number: int) -> Cohort:
+        variation = self._grid.variations[number]
+        whole = self._work(results)[number].identity.whole
+        return self._cohorts.get(
+            whole, lambda: self._readings.cohort(results, variation).labelled()
+        )
+
+    def _analysis(self, results: Results, number: int) -> VariedAnalysis:
         main, work = self._work(results)[0], self._work(results)[number]
-        whole, values = work.identity.whole, work.identity.values
-        with self._lock:
-            if whole not in self._cohorts:
-                self._cohorts = {
-                    whole: self._readings.cohort(results, self._grid.variations[number]).labelled()
-                }
-            cohort = self._cohorts[whole]
-            if values not in self._blenders:
-                is_main = values == main.identity.values
-                self._blenders = {values: self._main.blender if is_main else Blender(cohort)}
-            blender = self._blenders[values]
         folds_of = self._main.units.study if work.has_folds_of(main) else None
-        return VariedAnalysis(cohort, work, folds_of), blender
+        return VariedAnalysis(self._cohort(results, number), work, folds_of)
+
+    def _blender(self, results: Results, number: int) -> Blender:
+        main, values = (self._work(results)[n].identity.values for n in (0, number))
+        if values == main:
+            return self._main.blender
+        return self._blenders.get(values, lambda: Blender(self._cohort(results, number)))
 
     def _seen_by(self, results: Results, number: int, units: list[Unit]) -> Results:
         """The results of these units of a variation, under its own keys."""
@@ -109,11 +140,15 @@ class GridPlan:
             return self._main.compute(key, results, on_progress)
         tangents, fits = self._units(results)
         number, unit = (tangents | fits)[key]
-        needed = [] if key in tangents else tangent_units(self._work(results)[number])
-        analysis, blender = self._analysis(results, number)
-        return analysis.compute(
-            unit.key, self._seen_by(results, number, needed), blender, on_progress
+        analysis, s = self._analysis(results, number), split_of(unit.key)
+        if key in tangents:
+            return analysis.tangent_space(s)
+        main, work = self._work(results)[0], self._work(results)[number]
+        space = self._seen_by(results, number, tangent_units(work))
+        X = self._features.get(
+            work.shared_key(f"tangent/{s}", main), lambda: analysis.features(space, s)
         )
+        return analysis.fit(unit.key, X, self._blender(results, number), on_progress)
 
     def weights_so_far(self, key: str, results: Results) -> WeightsSoFar | None:
         return self._main.weights_so_far(key, results)
@@ -125,7 +160,7 @@ class GridPlan:
             result.summary["complete"] = False
             return result
         outcomes = (
-            self._analysis(results, number)[0].outcome(
+            self._analysis(results, number).outcome(
                 self._seen_by(results, number, fitting_units(work, self._grid.screens))
             )
             for number, work in enumerate(self._work(results))
