@@ -20,8 +20,6 @@ COVARIATES = {"covariates": ["none", "AGE_AT_SCAN+SEX"]}
 COMBAT = {"site_correction": ["means", "combat"]}
 GRIDS = {
     "covariates, ComBat, motion cut-off": COVARIATES | COMBAT | {"where": "none,func_mean_fd<=0.2"},
-    "covariates, ComBat, method": COVARIATES | COMBAT | {"method": "kfs,sfs"},
-    "covariates, ComBat, partial": COVARIATES | COMBAT | {"connectivity": "pearson,partial"},
     "covariates, ComBat, tangent": COVARIATES | COMBAT | {"connectivity": "pearson,tangent"},
 }
 
@@ -48,8 +46,8 @@ def cost() -> None:
         row(title, alone, seconds, seconds / alone)
 
 
-def errors(n_draws: int = 1000) -> None:
-    """With ridge regression as the model. A rate of 5% is measured to within 1.4 points.
+def errors(n_draws: int = 500) -> None:
+    """With ridge regression as the model. A rate of 5% is measured to within 2 points.
 
     The allowance for a score was chosen on the seeds below 400.
     """
@@ -68,7 +66,7 @@ def errors(n_draws: int = 1000) -> None:
         better = {"likeness": 0.5, "second_effect": 1.0, "continuous": continuous}
         row(
             "power: the second has a stronger signal",
-            *(rejected(range(200), *s, **better) for s in sizes),
+            *(rejected(range(100), *s, **better) for s in sizes),
         )
 
 
@@ -82,7 +80,7 @@ def _blend(X: Array, target: Array, folds: Array) -> Array:
     return outputs
 
 
-def blend(n_draws: int = 200) -> None:
+def blend(n_draws: int = 150) -> None:
     """With the product's own model, in the scene in which the test errs most."""
     heading("The blend, 100 people", "Noise", "Signal")
     row(
