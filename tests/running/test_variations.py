@@ -2,9 +2,11 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
+import hypothesis
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -19,6 +21,7 @@ from elmscreen.running.variations import readings
 from elmscreen.running.variations.axes import axes_of
 from elmscreen.running.variations.grid import Grid
 from elmscreen.running.variations.plan import GridPlan
+from elmscreen.running.words import OPTIONS, SETTINGS
 from elmscreen_cli.main import main
 from support.cohorts import lines, write
 from support.sited_study import QUICK, write_sited_study
@@ -40,6 +43,11 @@ def run(cohort, **settings):
 def grid_of(cohort, vary, **settings):
     spec = specify_run(cohort.describe(), overrides=QUICK | settings)
     return Grid(axes_of(vary), spec, cohort.describe(), cohort.options)
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    return elmscreen.example_cohort(20, 3)
 
 
 @pytest.fixture(scope="module")
@@ -153,9 +161,9 @@ def test_a_varied_rule_replaces_the_one_on_its_column(files):
 
 
 @given(st.sets(st.integers(1, 6), min_size=2), st.sets(st.sampled_from([20, 30, 40]), min_size=1))
-def test_a_grid_is_every_combination_once_and_the_main_analysis(rounds, nodes):
+def test_a_grid_is_every_combination_once_and_the_main_analysis(tiny, rounds, nodes):
     vary = {"n_rounds": ",".join(map(str, rounds)), "n-hidden": [*nodes, *map(str, nodes)]}
-    grid = grid_of(elmscreen.example_cohort(20, 3), vary)
+    grid = grid_of(tiny, vary)
     points = [tuple(variation.values.values()) for variation in grid.variations]
     assert points[0] == (2, 30)
     assert sorted(points) == sorted({(2, 30), *product(rounds, nodes)})
@@ -174,6 +182,7 @@ def test_a_grid_is_every_combination_once_and_the_main_analysis(rounds, nodes):
         ({"seed": "x"}, "no whole number"),
         ({"method": [None]}, "no method None"),
         ({"seed": range(10**9)}, "more than 64"),
+        ({"where": "a in 1" + ",2" * 10**5}, "pass 10,000 characters"),
         ({"connectivity": "cosine"}, "connectivity is not valid"),
         ({"covariates": "height"}, '"Covariates: height"'),
         ({"where": "age < 21"}, '"Inclusion rules: age < 21"'),
@@ -186,13 +195,31 @@ def test_a_faulty_grid_is_refused_before_any_work(files, vary, cause, monkeypatc
         run(read(files), vary=vary)
 
 
-def test_options_vary_only_in_a_cohort_that_is_as_its_files_give_it(files):
+_WORDS = st.sampled_from(["none", "main", "2", "sfs", "paper", "a<1", "a+", "true", "nan", "\0"])
+_JSON = st.recursive(
+    _WORDS | st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_WORDS, inner, max_size=1),
+    max_leaves=4,
+)
+
+
+@hypothesis.settings(max_examples=150)
+@given(st.dictionaries(st.sampled_from([*SETTINGS, *OPTIONS]), _JSON, min_size=1, max_size=2))
+def test_any_json_gives_a_grid_that_can_be_stored_or_a_refusal(tiny, vary):
+    with suppress(InputError):
+        grid = grid_of(tiny, vary)
+        stored = json.loads(json.dumps(grid.axes, allow_nan=False))
+        assert grid_of(tiny, stored).variations == grid.variations
+        assert grid.seconds > 0
+
+
+def test_options_vary_only_in_a_cohort_that_is_as_its_files_give_it(files, tiny):
     cohort = read(files)
     for changed in (cohort.take(list(range(40))), replace(cohort, X=cohort.X * 2)):
         with pytest.raises(InputError, match="no longer what its files give"):
             run(changed, vary={"covariates": "age"})
     with pytest.raises(InputError, match="not read from files"):
-        run(elmscreen.example_cohort(20, 3), vary={"covariates": "age"})
+        run(tiny, vary={"covariates": "age"})
 
 
 def test_the_command_runs_repeats_and_compares(files, varied, alone, tmp_path, capsys):

@@ -16,6 +16,8 @@ Axes: TypeAlias = dict[str, list[Any]]
 MAIN = "main"
 """As a value: whatever the main analysis has."""
 MOST_VARIATIONS = 64
+MOST_CHARACTERS = 10_000
+"""Of one name's values."""
 
 OPTIONS = CohortOptions.model_fields
 _SINGULARS = {
@@ -96,6 +98,8 @@ def axes_of(asked: Iterable[tuple[str, Any]] | Mapping[str, Any]) -> Axes:
         name = str(given).strip().replace("-", "_")
         if (name := _SINGULARS.get(name, name)) in _FIXED:
             raise refusal(f"{name} cannot vary.", _FIXED[name])
+        if len(str(values)) > MOST_CHARACTERS:
+            raise refusal(f"The values of {listing([name])} pass {MOST_CHARACTERS:,} characters.")
         if isinstance(values, str):
             values = _split(name, values)
         if not isinstance(values, Iterable) or isinstance(values, Mapping):
