@@ -44,7 +44,7 @@ class Costs(Generic[S]):
 
     @property
     def tangent(self) -> float:
-        return 2 + self.n_subjects * self.tangent_regions**3 * 2e-8 if self.tangent_regions else 0
+        return self.n_subjects * self.tangent_regions**3 * 8e-9 + 0.05 * bool(self.tangent_regions)
 
     def _ridge(self, width: int) -> float:
         """Decomposing the Gram matrix of so many columns."""
