@@ -17,7 +17,9 @@ def answers(client, cohort, run):
     statuses = {page: client.get(f"http://testserver{page}").status_code for page in (cohort, run)}
     for path, methods in client.get("http://testserver/openapi.json").json()["paths"].items():
         for method in methods if re.search("{(cohort|run)_id}", path) else ():
-            url = "http://testserver" + path.format(**ids, table="flow", name=_NAMES["figures" in path])
+            url = "http://testserver" + path.format(
+                **ids, table="flow", name=_NAMES["figures" in path]
+            )
             body = {} if method == "get" or path.endswith("files") else {"json": {}}
             query = {"name": "sub-01.txt", "subject": "sub-01", "prevalence": 0.1}
             answer = client.request(method, url, params=query, **body)
