@@ -36,9 +36,9 @@ def test_from_upload_to_result(page, tmp_path):
     expect(drawn(page, "Connectome heatmap").locator(".hm image")).to_be_visible()
     expect(
         drawn(page, "Accuracy against the number of features").locator(".scatterlayer .trace")
-    ).to_have_count(5)
+    ).to_have_count(4)
     expect(page.get_by_role("region", name="Accuracy per weight")).to_contain_text("optimistic")
-    for table in ("Key features", "Key regions"):
+    for table in ("Features shown", "Regions shown"):
         expect(page.get_by_role("region", name=table).locator("tbody tr").first).to_be_visible()
 
     with page.expect_download() as download:

@@ -108,7 +108,7 @@ def test_every_download_on_the_page_works(lab, method):
     prefix = f'href="/api/v1{run}/'
     names = {text.partition('"')[0] for text in lab.page(f"{run}/manuscript").split(prefix)[1:]}
     assert {"report.html", "tables.xlsx", "model.npz", "methods.txt"} <= names
-    for name in [*names, "values?feature=14", "values?region=5"]:
+    for name in [*names, "values?feature=14", "values?region=5", "manuscript.docx"]:
         assert lab.api.get(f"{run}/{name}").raise_for_status().content, name
 
 
