@@ -65,6 +65,7 @@ def test_sharing_allows_seeing_and_running_but_no_change(api, member, cohort, ru
     }
     for route, status in answers(other, cohort, run).items():
         allowed = route in running or route.startswith(("get", "/"))
+        allowed &= not route.endswith("/columns")  # They hold what the owner's rules left out.
         assert status in ((200, 201) if allowed else (403,)), route
     theirs = start(other, cohort)
     assert (

@@ -7,6 +7,7 @@ confirmed; how far would another seed and another sample agree.
 from collections.abc import Iterator
 from typing import cast
 
+from elmscreen.evaluation.intervals import WIDENING
 from elmscreen.evaluation.summary import (
     Confound,
     Described,
@@ -156,9 +157,13 @@ def _about_confound(confound: Confound, summary: Summary) -> str:
 
 
 def _added_to_confounds(summary: Summary) -> float | None:
-    """The clear lead over the confounds alone: of the headline, or of features and confounds."""
+    """The clear lead over the confounds alone: of the headline, or of features and confounds.
+
+    Its interval over people is widened as the headline's is.
+    """
     gains = summary["baselines"]["covariates_only"]["gain"], summary["added_to_covariates"]
-    return max((gain["mean"] for gain in gains if gain and gain["interval"][0] > 0), default=None)
+    leads = ((gain["mean"], gain["mean"] - gain["interval"][0]) for gain in gains if gain)
+    return max((lead for lead, half in leads if lead > WIDENING * half), default=None)
 
 
 def _findings(summary: Summary, counts: FindingCounts) -> Iterator[str]:
