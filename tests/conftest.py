@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
@@ -7,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from elmscreen import read_cohort
+from elmscreen.compute.compiled import is_compiled
 from elmscreen.compute.gpu import runtime
 from elmscreen.methods.kfs import device as local
 from elmscreen.reporting.exports import all_files
@@ -43,6 +46,12 @@ def _lanes_in_threads():
 
     with patch("elmscreen_web.lanes._start_child", lambda settings: Threads(1)):
         yield
+
+
+def pytest_sessionstart():
+    """Once, where every process that the tests start would otherwise compile by itself."""
+    if not is_compiled():
+        subprocess.run([sys.executable, "-m", "elmscreen_cli.warm_up"], check=True)
 
 
 @pytest.hookimpl(tryfirst=True)

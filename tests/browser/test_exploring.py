@@ -12,11 +12,12 @@ import pytest
 from playwright.sync_api import expect
 
 from elmscreen.data.atlases import atlas_regions
+from elmscreen.data.atlases.names import network_name
 from support.browser import drawn, heading, open_part, press, serious_faults, traces
 from support.cohorts import lines, shifted, write, write_study
 from support.rest import settled, start, upload
 
-lobe_of = {region.name: region.lobe for region in atlas_regions("aal90")}.get
+lobe_of = {region.name: network_name(region.lobe) for region in atlas_regions("aal90")}.get
 
 
 def finished(api, *files, **options):
@@ -31,12 +32,12 @@ def connectome(api, tmp_path_factory):
 
 
 def cells(page, table, column):
-    own = page.get_by_role("region", name=table, exact=True)
-    return own.locator(f"tbody td:nth-child({column})").all_inner_texts()
+    region = page.get_by_role("region", name=table, exact=True)
+    return region.locator(f"tbody td:nth-child({column})").all_inner_texts()
 
 
 def points(page, label, role):
-    return next(own for own in traces(page, label) if own.get("meta", {}).get("role") == role)
+    return next(each for each in traces(page, label) if each.get("meta", {}).get("role") == role)
 
 
 def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connectome):
@@ -49,8 +50,8 @@ def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connecto
     requests = []
     page.on(
         "request",
-        lambda own: (
-            own.url.startswith("http") and "waiting" not in own.url and requests.append(own.url)
+        lambda each: (
+            each.url.startswith("http") and "waiting" not in each.url and requests.append(each.url)
         ),
     )
     page.get_by_label("weight at least").focus()
@@ -204,11 +205,11 @@ def test_cortical_maps_and_comparing_runs(page, api, tmp_path):
         for r in atlas_regions("desikan68")
     ]
     X, y = shifted((20, 20), len(names), effect=4)
-    rows = ((f"s{n}", y[n], *own) for n, own in enumerate(X + 9))
+    rows = ((f"s{n}", y[n], *each) for n, each in enumerate(X + 9))
     write(tmp_path / "t.csv", lines(("id", "dx", *names), *rows))
     run, features = finished(api, tmp_path)
     page.goto(f"{run}?min=3")
-    fills = [own for own in traces(page, "Cortex: thickness") if own["meta"]["role"] == "fill"]
+    fills = [each for each in traces(page, "Cortex: thickness") if each["meta"]["role"] == "fill"]
     assert len(fills) == features.feature[features.weight >= 3].str.endswith("thickness").sum() > 0
     assert (
         len(
@@ -248,7 +249,7 @@ def test_markup_in_names_stays_text_in_figures_and_tables(page, api, tmp_path):
         tmp_path / "t.tsv",
         lines(
             ("id", "dx", name, *"fgh"),
-            *((f"s{n}", y[n], *own) for n, own in enumerate(X)),
+            *((f"s{n}", y[n], *each) for n, each in enumerate(X)),
             sep="\t",
         ),
     )

@@ -122,11 +122,12 @@ def test_from_signing_in_to_a_result_in_firefox(firefox, proxy, study):
     find("[name='settings.n_hidden']").send_keys("100")
     click("Start run")
 
-    wait_for(lambda: firefox.find_elements(By.XPATH, "//h2[.='Downloads']"))
+    wait_for(lambda: firefox.find_elements(By.XPATH, "//h2[.='The verdict in full']"))
     assert "tell the groups apart" in find(".verdict h2").text
+    firefox.get(f"{firefox.current_url}/findings")
     firefox.execute_script(
         "arguments[0].scrollIntoView()", find("[aria-label='Connectome heatmap']")
     )
     assert find("[aria-label='Connectome heatmap'] .hm image").is_displayed()
-    find("[aria-label='Key features'] tbody button").click()
+    find("[aria-label='Features shown'] tbody button").click()
     assert find("dialog .boxlayer .trace").is_displayed()

@@ -51,4 +51,4 @@ def test_a_grid_fails_on_a_cut_off_and_is_mended_on_the_spot(page, api, tmp_path
     assert (settings["n_hidden"], settings["n_rounds"]) == (500, 2)
     assert serious_faults(page) == []
     page.set_viewport_size({"width": 375, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    expect(page.locator("html")).to_have_js_property("scrollWidth", 375, timeout=10_000)

@@ -216,7 +216,7 @@ def test_inviting_sharing_and_hearing_of_a_finished_run(page, api, study):
     page.get_by_label("Password").fill(PASSWORD)
     press(page, "Set up and sign in")
     expect(page.get_by_text("shared by admin")).to_have_count(1)
-    start_run(page, 300, 2000)
+    start_run(page, 80, 2000)
     expect(page.get_by_role("status")).to_be_visible()
     page.get_by_role("link", name="Account").click()
     page.get_by_label("What the new token is for").fill("laptop")

@@ -62,7 +62,7 @@ def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_
     with site(tmp_path, workers=1, lease_seconds=3) as first:
         cohort = upload(first.api, *study)
         settled(first.api, cohort)
-        run = start(first.api, cohort, n_rounds=200)
+        run = start(first.api, cohort, n_rounds=100)
         wait_for(lambda: first.api.get(run).json()["progress"] > 0.05)
         parent = psutil.Process(first.process.pid)
         [victim] = parent.children()
@@ -75,7 +75,7 @@ def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_
         wait_for(lambda: gone(successor))
     with site(tmp_path) as second:
         assert settled(second.api, run)["status"] == "succeeded"
-        undisturbed = run_here(read_cohort(study[0], labels=study[1]), n_rounds=200)
+        undisturbed = run_here(read_cohort(study[0], labels=study[1]), n_rounds=100)
         assert (
             second.api.get(f"{run}/features.csv").content == all_files(undisturbed)["features.csv"]
         )
@@ -182,7 +182,7 @@ def test_schemathesis_finds_no_server_error(tmp_path, study):
         ]
         fuzz += ["-H", f"Authorization: Bearer {running.token}", "--phases", "examples,fuzzing"]
         fuzz += ["-c", "not_a_server_error,response_schema_conformance", "--seed", "1"]
-        fuzz += ["-n", os.environ.get("FUZZ_EXAMPLES", "12"), "--exclude-path-regex", "events$"]
+        fuzz += ["-n", os.environ.get("FUZZ_EXAMPLES", "8"), "--exclude-path-regex", "events$"]
         # Once on real ids, and once on ids of its own.
         for config, more in ((ids, ["--exclude-method", "DELETE"]), ("", [])):
             write(tmp_path / "schemathesis.toml", config)

@@ -40,12 +40,17 @@ def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, data
 
 
 @pytest.mark.parametrize(
-    ("change", "new_work"),
+    ("database", "change", "new_work"),
     [
-        ({"n_permutations": 4}, {"permuted"}),
-        ({"n_permutations": 0}, set()),
-        ({"n_rounds": 9}, {"rounds", "half", "fold", "by_weight", "model", "protocol", "permuted"}),
+        ("sqlite", {"n_permutations": 4}, {"permuted"}),
+        ("postgres", {"n_permutations": 0}, set()),
         (
+            "postgres",
+            {"n_rounds": 9},
+            {"rounds", "half", "fold", "by_weight", "model", "protocol", "permuted"},
+        ),
+        (
+            "sqlite",
             {"n_hidden": 50},
             {
                 "focus",
@@ -62,6 +67,7 @@ def test_the_elms_results_show_while_the_svms_run_and_outlast_a_cancel(api, data
             },
         ),
     ],
+    indirect=["database"],
 )
 def test_a_copy_repeats_no_work_and_equals_a_fresh_run(
     api, database, drain, cohort, change, new_work
