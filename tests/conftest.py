@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
@@ -54,12 +55,29 @@ def pytest_sessionstart():
         subprocess.run([sys.executable, "-m", "elmscreen_cli.warm_up"], check=True)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also the slow tests, on both databases")
+
+
+def _is_second_database(item):
+    """A test for either database takes one, by its name. The queue's tests take both."""
+    database = getattr(item, "callspec", None) and item.callspec.params.get("database")
+    if not database or any("database" in m.args[0] for m in item.iter_markers("parametrize")):
+        return False
+    first = ("sqlite", "postgres")[zlib.crc32(item.originalname.encode()) % 2]
+    return database != first and item.path.name != "test_queue.py"
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """The browser's tests share one site, so they go to one process."""
     for item in items:
         if item.path.parent.name == "browser":
             item.add_marker(pytest.mark.xdist_group("browser"))
+    if not config.getoption("--all"):
+        extra = [i for i in items if i.get_closest_marker("slow") or _is_second_database(i)]
+        config.hook.pytest_deselected(items=extra)
+        items[:] = [item for item in items if item not in extra]
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_install_runs_the_same_job(source, tmp_path, study, expected_files):
     uv = program("uv", path=f"{os.environ['PATH']}{os.pathsep}{ROOT / '.tools/bin'}")
     copy, bin_ = tmp_path / "checkout", tmp_path / "venv/bin"

@@ -101,7 +101,10 @@ def test_one_threshold_drives_every_view_and_the_address_keeps_it(page, connecto
     expect(page.get_by_text("Shown here: 2 or more")).to_be_visible()
 
 
-@pytest.mark.parametrize("chosen", ["key", "fwer", "fdr", "top"])
+@pytest.mark.parametrize(
+    "chosen",
+    ["key", *(pytest.param(name, marks=pytest.mark.slow) for name in ("fwer", "fdr", "top"))],
+)
 def test_the_reader_chooses_which_features_every_view_shows(page, connectome, chosen):
     run, features = connectome
     wanted = features[
@@ -120,6 +123,7 @@ def test_the_reader_chooses_which_features_every_view_shows(page, connectome, ch
     assert len(points(page, "Connectogram", "midpoints")["x"]) == min(len(wanted), 500) > 0
 
 
+@pytest.mark.slow
 def test_a_rounds_mask_and_an_edges_values(page, api, connectome):
     run, features = connectome
     masks = np.load(io.BytesIO(api.get(f"{run}/masks.npz").content))["masks"]
@@ -198,6 +202,7 @@ def test_a_result_opens_on_one_screen_and_leads_to_print(page, api, connectome, 
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
+@pytest.mark.slow
 def test_cortical_maps_and_comparing_runs(page, api, tmp_path):
     names = [
         f"{r.name}_{measure}"

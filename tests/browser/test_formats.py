@@ -88,6 +88,7 @@ def test_a_pipelines_logs_stay_at_home_and_its_motion_is_offered(page, api, tmp_
     assert (description["covariates"], description["kind"]) == (["mean_fd"], "timeseries")
 
 
+@pytest.mark.slow
 def test_an_own_atlas_as_an_image_among_many_files_and_in_a_zip(page, api, server, tmp_path):
     folder, labels = write_study(tmp_path, n=24, n_regions=5)
     voxels = np.arange(6, dtype=np.int16).reshape(1, 2, 3).repeat(2, axis=0)

@@ -101,6 +101,7 @@ def firefox():
         yield driver
 
 
+@pytest.mark.slow
 def test_from_signing_in_to_a_result_in_firefox(firefox, proxy, study):
     def find(selector):
         return firefox.find_element(By.CSS_SELECTOR, selector)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import heading, press, serious_faults
@@ -6,6 +7,7 @@ from support.rest import settled, start, upload
 from support.sites import LIGHT, scanned, write_scanned
 
 
+@pytest.mark.slow
 def test_mapping_adapting_and_opening_one_subject(page, api, tmp_path):
     training = write_scanned(tmp_path / "old", scanned("AB", n=25))
     new = write_scanned(tmp_path / "new", scanned("N", n=60), ("years", "gender"), ("2", "1"))

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import PASSWORD, drawn, heading, open_part, press, serious_faults, start_run
@@ -51,6 +52,7 @@ def test_from_upload_to_result(page, tmp_path):
     page.pdf()
 
 
+@pytest.mark.slow
 def test_the_example_with_live_progress_and_cancel(page):
     page.goto("/")
     press(page, "Load a synthetic example")
@@ -105,6 +107,7 @@ def test_a_dropped_connection_loses_no_finished_file(page, tmp_path):
     expect(page.get_by_text("450 subjects in the cohort")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_dropping_an_archive_merging_groups_joining_and_deleting(page, tmp_path):
     def drop(name, rows):
         page.goto("/cohorts/new")
@@ -154,6 +157,7 @@ def test_signing_in_returns_to_the_page_asked_for(page):
     heading(page, "Sign in")
 
 
+@pytest.mark.slow
 def test_forward_selection_then_permutations_then_prediction(page, tmp_path):
     folder, labels = write_study(tmp_path, n=30, n_regions=6)
     for name in ("Newcomers", "Training"):
@@ -184,6 +188,7 @@ def test_forward_selection_then_permutations_then_prediction(page, tmp_path):
     expect(page.get_by_text("30 were in training, by their values")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_inviting_sharing_and_hearing_of_a_finished_run(page, api, study):
     cohort = upload(api, *study)
     settled(api, cohort)

@@ -67,6 +67,7 @@ def test_the_largest_sums_do_not_overflow():
 
 
 @pytest.mark.parametrize("features", ["", pytest.param("+sse2", marks=on_x86)])
+@pytest.mark.slow
 def test_a_plainer_processor_gives_the_same_product(features, tmp_path):
     script = """
 import numpy as np
@@ -101,6 +102,7 @@ print(len(re.findall("{instruction}", tile.inspect_asm(tile.signatures[0]))))
     assert int(output_of(script, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features)) >= 12
 
 
+@pytest.mark.slow
 def test_a_kernel_is_compiled_again_when_one_that_it_calls_has_changed(tmp_path):
     shutil.copytree(
         files("elmscreen"), tmp_path / "elmscreen", ignore=shutil.ignore_patterns("__pycache__")
@@ -121,6 +123,7 @@ def at(z):
     assert float(output_of(script, PYTHONPATH=tmp_path)) == 0.75
 
 
+@pytest.mark.slow
 def test_a_second_start_compiles_nothing():
     script = """
 import numpy as np

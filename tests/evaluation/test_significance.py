@@ -45,6 +45,7 @@ def test_a_p_value_counts_ties_and_is_never_0():
     assert [significance.p_value(null, value) for value in (0.3, 0.9, 0)] == [3 / 5, 1 / 5, 1]
 
 
+@pytest.mark.slow
 def test_on_noise_the_figure_is_at_chance_and_the_p_values_are_uniform():
     summaries = [
         run(

@@ -36,6 +36,7 @@ def test_killed_worker_processes(lab):
     assert "A worker died" in lab.ends_undisturbed(run)
 
 
+@pytest.mark.slow
 def test_all_workers_killed(lab):
     run = lab.under_way()
     for process in (lab.worker, *lab.freeze()):
@@ -63,6 +64,7 @@ def test_a_worker_frozen_past_its_lease(lab):
     assert not gone(frozen)
 
 
+@pytest.mark.slow
 def test_a_killed_site(lab):
     run = lab.under_way()
     lab.site.process.kill()
@@ -159,6 +161,7 @@ def test_a_worker_that_is_told_to_stop_gives_its_units_back(lab, whom):
     lab.api.post(f"{endless}/cancel")
 
 
+@pytest.mark.slow
 def test_a_batch_worker_finishes_what_waits_and_then_exits(shared_lab):
     if not gone((lab := shared_lab).worker):
         lab.worker.terminate()

@@ -93,6 +93,7 @@ def test_values_come_from_a_block_of_columns(
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux can limit another process's files")
+@pytest.mark.slow
 def test_a_real_site_exports_in_a_child_and_tells_the_truth_on_a_full_disk(
     tmp_path, study, expected_files
 ):

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 
 from elmscreen import read_cohort
 from elmscreen.reporting.exports import all_files
@@ -39,6 +40,7 @@ def holds_a_unit(connection):
     return connection.execute("SELECT count(*) FROM units WHERE status = 'claimed'").fetchone()[0]
 
 
+@pytest.mark.slow
 def test_one_machine(tmp_path, study, expected_files, capsys):
     with site(tmp_path) as running:
         api = running.api
@@ -58,6 +60,7 @@ def test_one_machine(tmp_path, study, expected_files, capsys):
     assert (tmp_path / "data/elmscreen.sqlite").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_path, study):
     with site(tmp_path, workers=1, lease_seconds=3) as first:
         cohort = upload(first.api, *study)
@@ -81,6 +84,7 @@ def test_the_default_survives_a_killed_worker_and_site_and_leaves_no_orphan(tmp_
         )
 
 
+@pytest.mark.slow
 def test_the_compose_files_commands_make_a_working_lab_server(tmp_path, study, expected_files):
     """No Docker engine is needed: each service's command runs as a plain process."""
     compose = [
@@ -170,6 +174,7 @@ def test_the_documented_rest_example(tmp_path, study):
     assert (tmp_path / "features.csv").read_text().startswith("feature,rank,weight")
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(tmp_path, study):
     with site(tmp_path, workers=1) as running:
         features_of_a_run(running.api, *study)

@@ -84,7 +84,7 @@ def draw_procedure(frame: Frame, scene: Scene, view: View) -> str:
     screening = f"Screen by {method_title(summary['method'])}", how.get(summary["method"], rounds)
     held_out, everyone = halves = frame.columns([1, 1])
     folds = capitalised(validation_name(summary)), "The next three steps see only training people"
-    model = "Fit the model", model_name(summary)
+    model = "Fit the model", model_name(summary) + ", on all features" * bool(summary["blend"])
     test = "Predict the held-out people", f"Gives {metric_name(summary)}"
     _chain(held_out, [folds, preparation, screening, model, test])
     steps = [("All people", ""), preparation, screening]
