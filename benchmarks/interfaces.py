@@ -49,7 +49,7 @@ def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[
         page.get_by_text("Settings", exact=True).click()
         page.get_by_role("spinbutton", name="Rounds").fill(str(n_rounds))
         press(page, "Start run")
-        page.get_by_text("Did screening help?").wait_for(timeout=600_000)
+        page.get_by_text("The verdict in full").wait_for(timeout=600_000)
 
     spec = specify_run(made["data"].describe(), overrides={"n_rounds": n_rounds})
     yield (
@@ -73,7 +73,12 @@ def measure(folder: Path, n_regions: int, n_rounds: int, page, api) -> Iterator[
 
     yield (
         "result page, heatmap drawn",
-        [lambda: (page.goto(url), drawn(page, "Connectome heatmap")), None, None, None],
+        [
+            lambda: (page.goto(f"{url}/findings?min=0"), drawn(page, "Connectome heatmap")),
+            None,
+            None,
+            None,
+        ],
     )
     yield "move the threshold", [threshold, None, None, None]
     yield (
