@@ -15,7 +15,7 @@ from elmscreen_store.settings import Settings
 from support.browser import heading, press
 from support.cohorts import lines, write, write_study, zipped
 from support.forms import Study, write_form
-from support.layouts import assert_expected
+from support.layouts import LAYOUTS, assert_expected
 
 
 def send(page, folder, labels=None, regions=(), more=()):
@@ -56,8 +56,14 @@ def stored(server, cohort):
         return Cohort.from_bytes(blobs.read(session, data_id))
 
 
-# One for each way through the pages; tests/reading has them all.
-@pytest.mark.parametrize("name", ["atlas-workbench-list", "conn-whole-folder", "subject-folders"])
+# CI takes one for each way through the pages.
+USUAL = ("atlas-workbench-list", "conn-whole-folder", "subject-folders")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name if name in USUAL else pytest.param(name, marks=pytest.mark.slow) for name in LAYOUTS],
+)
 def test_each_layout_gives_its_values(data, page, server, name):
     folder = data / "layouts" / name
     words = shlex.split((folder / "command.txt").read_text())[3:-2]
