@@ -31,7 +31,8 @@ def start_all(lab: Lab) -> list[str]:
 
 
 def files(lab: Lab, run: str) -> list[bytes] | None:
-    if settled(lab.api, run)["status"] != "succeeded":
+    if (ended := settled(lab.api, run))["status"] != "succeeded":
+        print(ended["error"])
         return None
     return [lab.api.get(f"{run}/{name}").raise_for_status().content for name in FILES]
 

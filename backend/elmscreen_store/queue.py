@@ -25,7 +25,7 @@ from elmscreen_store.models import (
 )
 from elmscreen_store.settings import Settings
 
-MOST_LOSSES = 3
+MOST_LOSSES = 5
 DIED = Problem(
     "A worker died or fell silent, most likely for lack of memory.",
     "Use fewer hidden nodes or features, fewer workers on the machine, or a larger machine.",

@@ -103,12 +103,12 @@ def test_a_worker_that_lost_its_lease_cannot_write(api, database, drain, cohort,
     assert api.get(f"{run}/features.csv").content == expected_files["features.csv"]
 
 
-def test_three_lost_attempts_fail_the_run_with_a_reason(api, database, drain, cohort):
+def test_five_lost_attempts_fail_the_run_with_a_reason(api, database, drain, cohort):
     run = start(api, cohort)
     for _ in range(5):  # A worker that is asked to stop loses nothing.
         queue.release(database, queue.claim(database))
-    for _ in range(3):
-        assert queue.claim(database).losses < 3
+    for _ in range(5):
+        assert queue.claim(database).losses < 5
         lapse(database)
     drain()
     ended = api.get(run).json()
