@@ -24,7 +24,7 @@ AUTISM = {"label_column": "DX_GROUP", "positive": "1"}
 
 
 def measured(command: list, *words: object) -> tuple[float, float]:
-    """Seconds, and the peak of memory in GB."""
+    """Seconds, and the peak of memory in GB, which Linux never puts below this process's own."""
     with scratch() as out:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         child = subprocess.Popen(list(map(str, [*command, "run", *words, "--out", out])), **quiet)
