@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 # cuda12 or cuda13 makes the image of a GPU worker.
 ARG EXTRA=""

@@ -68,7 +68,9 @@ def claims() -> None:
     table = []
     for number, (name, design) in enumerate(DESIGNS.items()):
         cohorts = (noise(np.random.default_rng([number, n]), **design) for n in range(N_COHORTS))
-        table.append(100 * np.mean(list(map(claims_of, cohorts, range(N_COHORTS))), axis=0))
+        table.append(
+            100 * np.mean(list(map(claims_of, cohorts, range(N_COHORTS), strict=True)), axis=0)
+        )
         row(name, *table[-1])
     row("All", *np.mean(table, axis=0))
 

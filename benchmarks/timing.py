@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The shortest of ``repeats`` times in seconds, and the last result."""
     times = []
     for _ in range(repeats):
@@ -17,7 +14,7 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     return min(times), result
 
 
-def cpu_timed(work: Callable[..., T], *args: object, **options: object) -> tuple[float, T]:
+def cpu_timed[T](work: Callable[..., T], *args: object, **options: object) -> tuple[float, T]:
     """Seconds of this process's CPU time, which other processes disturb less, and the result."""
     start = time.process_time()
     result = work(*args, **options)

@@ -97,7 +97,7 @@ def _summary(folder: Path) -> Summary:
     try:
         summary: Summary = json.loads((folder / "summary.json").read_bytes())
         summary["verdict"]["headline"]
-    except (ValueError, KeyError, TypeError, FileNotFoundError):
+    except ValueError, KeyError, TypeError, FileNotFoundError:
         fix = "Give the folder of run --out, or of predict --report."
         raise InputError(Problem("It holds no result.", fix, str(folder))) from None
     return summary

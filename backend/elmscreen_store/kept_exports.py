@@ -18,7 +18,7 @@ class Content:
     pieces: Iterable[bytes]
 
     @classmethod
-    def of(cls, data: bytes) -> "Content":
+    def of(cls, data: bytes) -> Content:
         starts = range(0, len(data) or 1, _PIECE_BYTES)
         return cls(len(data), (data[start : start + _PIECE_BYTES] for start in starts))
 

@@ -5,7 +5,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 import numpy as np
 from pydantic_core import from_json
@@ -23,24 +23,20 @@ from elmscreen_store.models import Mask, ResultTable, Run, RunStatus, Unit, Unit
 _FINISHED = (Unit.kind == UnitKind.COMPUTE, Unit.status == UnitStatus.DONE)
 
 
-_Source = TypeVar("_Source")
-_Value = TypeVar("_Value")
-
-
-class _OnFirstUse(Mapping[str, _Value], Generic[_Source, _Value]):
+class _OnFirstUse[Source, Value](Mapping[str, Value]):
     """Has the keys of ``_sources``, and loads each value once, when it is first used."""
 
     def __init__(self) -> None:
-        self._loaded: dict[str, _Value] = {}
+        self._loaded: dict[str, Value] = {}
 
     @property
     @abstractmethod
-    def _sources(self) -> Mapping[str, _Source]: ...
+    def _sources(self) -> Mapping[str, Source]: ...
 
     @abstractmethod
-    def _load(self, source: _Source) -> _Value: ...
+    def _load(self, source: Source) -> Value: ...
 
-    def __getitem__(self, key: str) -> _Value:
+    def __getitem__(self, key: str) -> Value:
         if key not in self._loaded:
             self._loaded[key] = self._load(self._sources[key])
         return self._loaded[key]

@@ -1,7 +1,7 @@
 """What routes receive."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel
@@ -10,8 +10,6 @@ from elmscreen_store.database import Database
 from elmscreen_store.models import User
 from elmscreen_web.services.downloads import Downloads
 from elmscreen_web.services.paging import Page, Window
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 async def _database(request: Request) -> Database:
@@ -44,7 +42,7 @@ class Paging:
     request: Request
     response: Response
 
-    def answer(self, shape: type[Shape], page: Page[Any]) -> list[Shape]:
+    def answer[Shape: BaseModel](self, shape: type[Shape], page: Page[Any]) -> list[Shape]:
         if page.more:
             after = self.request.url.include_query_params(
                 offset=self.window.offset + self.window.limit

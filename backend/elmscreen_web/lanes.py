@@ -7,15 +7,13 @@ import asyncio
 import logging
 from collections.abc import Callable, Hashable
 from concurrent.futures import BrokenExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from elmscreen.problems import InputError
 from elmscreen_store.database import Database
 from elmscreen_store.logs import work_in_background
 from elmscreen_store.settings import Settings
 from elmscreen_web.services.errors import Unavailable
-
-Outcome = TypeVar("Outcome")
 
 _IDLE_SECONDS = 60
 
@@ -34,7 +32,7 @@ def _start_child(settings: Settings) -> Any:
     )
 
 
-def _call(settings: Settings, task: Callable[..., Outcome], *arguments: object) -> Outcome:
+def _call[Outcome](settings: Settings, task: Callable[..., Outcome], *arguments: object) -> Outcome:
     database = Database(settings)
     try:
         return task(database, *arguments)
@@ -55,7 +53,7 @@ class Lane:
         self._executor: Any = None
         self._under_way: dict[Hashable, asyncio.Task[Any]] = {}
 
-    async def _submit(self, task: Callable[..., Outcome], *arguments: object) -> Outcome:
+    async def _submit[Outcome](self, task: Callable[..., Outcome], *arguments: object) -> Outcome:
         executor = self._executor = self._executor or _start_child(self._settings)
         try:
             submitted = await asyncio.to_thread(
@@ -70,7 +68,7 @@ class Lane:
                 "The server ran out of memory while making this. Try again."
             ) from None
 
-    async def run(self, task: Callable[..., Outcome], *arguments: Hashable) -> Outcome:
+    async def run[Outcome](self, task: Callable[..., Outcome], *arguments: Hashable) -> Outcome:
         """``task(database, *arguments)``. Equal calls that overlap share one outcome."""
         key = (task, arguments)
         if key not in self._under_way:

@@ -33,7 +33,7 @@ __all__ = [
     "read_cohort",
     "run",
 ]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Each name loads on first use: scikit-learn and numba take a second to import.
 _HOMES = {

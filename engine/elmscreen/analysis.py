@@ -45,14 +45,14 @@ class Analysis:
         return self._result.summary
 
     @cached_property
-    def tables(self) -> "dict[str, pd.DataFrame]":
+    def tables(self) -> dict[str, pd.DataFrame]:
         """Every table, named as its CSV file is."""
         import pandas as pd
 
         return {name: pd.DataFrame(table) for name, table in self._result.tables.items()}
 
     @property
-    def features(self) -> "pd.DataFrame":
+    def features(self) -> pd.DataFrame:
         """One row for each feature, in the cohort's order, as ``features.csv``."""
         return self.tables["features"]
 
@@ -66,9 +66,7 @@ class Analysis:
         """The names that `figure` takes for this result, with their titles."""
         return Publication(self._result).figures
 
-    def figure(
-        self, name: str, *, show: str | None = None, columns: int | None = None
-    ) -> "Drawing":
+    def figure(self, name: str, *, show: str | None = None, columns: int | None = None) -> Drawing:
         """A figure for print, with ``caption`` and ``save(path)``. A notebook shows it.
 
         Parameters

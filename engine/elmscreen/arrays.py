@@ -4,13 +4,13 @@ import io
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Arrays: TypeAlias = Mapping[str, Array]
+type Array = NDArray[Any]
+type Arrays = Mapping[str, Array]
 
 
 def pack(arrays: Arrays, *, compress: bool = True) -> bytes:

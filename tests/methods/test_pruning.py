@@ -82,7 +82,7 @@ def test_whole_blocks_nearly_always_decide_as_one_by_one_pruning(preset):
         blocks, singly = (
             pruned(X, y, sample_weight, best, np.arange(300), n, "cpu") for n in (128, 1)
         )
-        same.append(all(map(np.array_equal, blocks, singly)))
+        same.append(all(map(np.array_equal, blocks, singly, strict=True)))
     assert sum(same) >= 16
 
 

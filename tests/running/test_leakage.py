@@ -65,7 +65,9 @@ def test_the_screening_and_the_final_network(method, tangent, target):
         plans = plan, spoiled_plan(cohort, settings, plan.units.samples.splits[1].test)
         if (split := settings["split"]) not in whitenings:
             whitenings[split] = [tangent and one.compute("tangent/1", {}, None) for one in plans]
-        np.testing.assert_equal(*map(first_fold, plans, whitenings[split]), err_msg=str(settings))
+        np.testing.assert_equal(
+            *map(first_fold, plans, whitenings[split], strict=True), err_msg=str(settings)
+        )
 
 
 @pytest.mark.parametrize("tangent", [False, True])

@@ -55,7 +55,7 @@ class Selection(BaseModel):
 def _json_object(text: str) -> dict[str, Any]:
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         value = None
     if not isinstance(value, dict):
         raise InputError(Problem("options is not a JSON object.", 'Write {"label_column": "DX"}.'))

@@ -4,7 +4,6 @@ A request that waits for a child holds no thread, so any number of them leave th
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -26,8 +25,6 @@ from elmscreen_web.services.audit import DownloadLog
 from elmscreen_web.services.errors import NotFound, WrongState
 from elmscreen_web.services.runs import screening, with_result
 
-T = TypeVar("T")
-
 _MOST_FEATURES_IN_SITE = 5000
 """Up to here, a page or a table takes far less time than starting a child does."""
 
@@ -48,14 +45,14 @@ class Downloads:
         self._quick_lane.close()
         self._slow_lane.close()
 
-    async def _query(self, query: Callable[[Session], T]) -> T:
+    async def _query[T](self, query: Callable[[Session], T]) -> T:
         def in_transaction() -> T:
             with self._database.transaction() as session:
                 return query(session)
 
         return await run_in_threadpool(in_transaction)
 
-    async def in_child(self, task: Callable[..., T], *arguments: Hashable) -> T:
+    async def in_child[T](self, task: Callable[..., T], *arguments: Hashable) -> T:
         return await self._quick_lane.run(task, *arguments)
 
     async def _content(self, run: Run, name: str) -> Content:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Callable, Collection
-from typing import Generic, TypeAlias, TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
@@ -13,8 +12,7 @@ from elmscreen_store.database import Database
 from elmscreen_store.models import Cohort, Run, Token
 from elmscreen_web.services import access, runs, tokens
 
-T = TypeVar("T")
-Watch: TypeAlias = tuple[str, str]
+type Watch = tuple[str, str]
 """A token's digest, and a run's id."""
 
 _POLL_SECONDS = 0.25
@@ -22,7 +20,7 @@ _POLL_SECONDS = 0.25
 logger = logging.getLogger(__name__)
 
 
-class Watchers(Generic[T]):
+class Watchers[T]:
     """Each look checks anew that the token stands and that its user may see the run."""
 
     def __init__(self, database: Database, describe: Callable[[Run], T]) -> None:

@@ -6,12 +6,9 @@ from contextlib import ExitStack, contextmanager
 from enum import IntEnum
 from functools import cache
 from threading import Lock
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
 
 _WORTH_THREADS = 2 * 10**8
 _lock, _limit, _n_holders = Lock(), ExitStack(), 0
@@ -77,7 +74,7 @@ def thread_count(size: int) -> int:
     return min((int(library["num_threads"]) for library in libraries), default=1)
 
 
-def in_parts(work: Callable[[int], T], n_parts: int) -> list[T]:
+def in_parts[T](work: Callable[[int], T], n_parts: int) -> list[T]:
     """``work(part)`` for each part, side by side."""
     if n_parts == 1:
         return [work(0)]

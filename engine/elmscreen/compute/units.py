@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TypeAlias
 
 from elmscreen.arrays import Arrays
 
 UNIT_SECONDS = 5
 
-Results: TypeAlias = Mapping[str, Arrays]
+type Results = Mapping[str, Arrays]
 """Finished units' results, by key."""
-OnProgress: TypeAlias = Callable[[float], None]
+type OnProgress = Callable[[float], None]
 """Called often with the share of a unit that is done. It raises `Stopped` to end the unit."""
 
 

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, Literal, Self, TypeAlias, TypedDict
+from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from elmscreen.problems import Problem
 TRAITS = {"age": "age", "sex": "sex", "head_size": "head size", "motion": "head motion"}
 """The usual confounds, which are noticed without being asked for, and what to call them."""
 
-Reader: TypeAlias = Callable[[Sequence[Mapping[str, Any]]], Iterator["Cohort"]]
+type Reader = Callable[[Sequence[Mapping[str, Any]]], Iterator["Cohort"]]
 """Reads a cohort's files with each of these sets of cohort options."""
-StepKind: TypeAlias = Literal["read", "labels", "rule", "matching"]
+type StepKind = Literal["read", "labels", "rule", "matching"]
 
 
 class Step(TypedDict):
@@ -81,9 +81,9 @@ class Cohort:
     before_matching: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """The standardised differences, by column and level."""
     flow: list[Step] = field(default_factory=list)
-    roster: "Cohort | None" = field(default=None, repr=False)
+    roster: Cohort | None = field(default=None, repr=False)
     """Everyone before rules and matching, without features. `to_bytes` leaves it out."""
-    reread: "Reader | None" = field(default=None, repr=False, compare=False)
+    reread: Reader | None = field(default=None, repr=False, compare=False)
     """Set where it was read from files on this machine. `to_bytes` leaves it out."""
     options: dict[str, Any] = field(default_factory=dict)
     """The cohort options that it was read with."""

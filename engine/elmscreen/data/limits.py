@@ -1,14 +1,11 @@
 """Settings that know the range of their values."""
 
 from dataclasses import dataclass, field, fields
-from typing import TypeVar
 
 from elmscreen.problems import InputError, Problem
 
-T = TypeVar("T")
 
-
-def bounded(default: T, low: float, high: float) -> T:
+def bounded[T](default: T, low: float, high: float) -> T:
     """A field of a `Limited`. None is always allowed."""
     return field(default=default, metadata={"range": (low, high)})
 

@@ -7,7 +7,6 @@ classes.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
-from typing import TypeAlias
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from elmscreen.evaluation.summary import (
     Interval,
 )
 
-IntervalOf: TypeAlias = Callable[[Array, Subjects], Interval]
+type IntervalOf = Callable[[Array, Subjects], Interval]
 
 Z_95 = 1.959964
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)

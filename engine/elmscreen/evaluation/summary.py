@@ -1,11 +1,9 @@
 """The shape of ``summary.json``. The REST interface's schema is made from these types."""
 
-from typing import Any, Literal, NotRequired, TypeAlias
+from typing import Any, Literal, NotRequired, TypedDict
 
-from typing_extensions import TypedDict
-
-Metric: TypeAlias = Literal["balanced_accuracy", "r2"]
-Interval: TypeAlias = list[float]
+type Metric = Literal["balanced_accuracy", "r2"]
+type Interval = list[float]
 """The two ends of a 95% interval."""
 
 OPTIMISTIC = "Optimistic: the features were chosen on the subjects that test them."

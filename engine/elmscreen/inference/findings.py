@@ -105,7 +105,7 @@ def compute_findings(
     features = FeatureTests(fits[0].statistic, p_fwer[0], np.minimum(fdr, p_fwer[0]))
     components = _components(fits[0].score, [permuted, flipped], threshold, model.n_columns == 1)
     blocks, hubs, regions, lobes = map(
-        _set_tests, sets, (fit.statistic for fit in fits[1:]), p_fwer[1:]
+        _set_tests, sets, (fit.statistic for fit in fits[1:]), p_fwer[1:], strict=True
     )
     on_progress(1)
     return Findings(features, pairs, components, blocks, hubs, regions, lobes, tested)

@@ -100,7 +100,7 @@ class LinearModel:
     def standardised(self, values: Array) -> tuple[Array, Array]:
         """From (features, scans): residuals (features, rows) of variance 1, and which exist."""
         parts = [stratum.rows(values) for stratum in self.strata]
-        left = map(residuals, parts, (stratum.basis for stratum in self.strata))
+        left = map(residuals, parts, (stratum.basis for stratum in self.strata), strict=True)
         return self.scaled(np.hstack(list(left))), np.hstack([np.isfinite(part) for part in parts])
 
     def scaled(self, left: Array) -> Array:

@@ -4,6 +4,7 @@ Here and in the rest of the package a feature is a row: arrays are (features, su
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def dots(a: Array, b: Array) -> Array:
     return products
 
 
-def ratio(a: Array | float, b: Array) -> Array:
+def ratio(a: Array | float, b: Array | np.floating[Any]) -> Array:
     """``a / b``, or 0 where ``b`` is not positive."""
     quotient: Array = a / np.where(b > 0, b, np.inf)
     return quotient

@@ -5,18 +5,15 @@ its own workers have done.
 """
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from elmscreen.evaluation.design import Design
 from elmscreen.methods.settings import MethodSettings
-
-S = TypeVar("S", bound=MethodSettings)
 
 _PROCESS_BYTES = 400 * 2**20
 
 
 @dataclass(frozen=True)
-class Costs(Generic[S]):
+class Costs[S: MethodSettings]:
     n_subjects: int
     n_features: int
     tangent_regions: int

@@ -28,7 +28,7 @@ class Method(ABC):
 
     @property
     @abstractmethod
-    def units(self) -> "type[MethodUnits[Any, Any]]":
+    def units(self) -> type[MethodUnits[Any, Any]]:
         """Imported when asked for, since the site can do without numba."""
 
     def outlasts(self, key: str, setting: str, value: Any) -> bool:

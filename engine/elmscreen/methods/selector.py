@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
@@ -17,11 +17,9 @@ from elmscreen.learners.selection import Selection
 from elmscreen.methods.settings import MethodSettings
 from elmscreen.preprocessing.preprocessor import Preprocessor
 
-S = TypeVar("S", bound=MethodSettings)
-
 
 class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    def _settings(self, presets: Mapping[str, S]) -> S:
+    def _settings[S: MethodSettings](self, presets: Mapping[str, S]) -> S:
         """The preset, with the parameters that name a setting and are not None laid over it."""
         if self.preset not in presets:
             raise ValueError(f"preset must be one of {list(presets)}; got {self.preset!r}.")

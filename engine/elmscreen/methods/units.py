@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from elmscreen.arrays import Array, Payload
 from elmscreen.compute.units import OnProgress, Results, Stage, Unit
@@ -16,9 +16,6 @@ from elmscreen.methods.costs import Costs
 from elmscreen.methods.settings import MethodSettings
 from elmscreen.prose import Prose
 
-S = TypeVar("S", bound=MethodSettings)
-C = TypeVar("C", bound=Costs[Any])
-
 
 @dataclass(frozen=True)
 class MethodResults:
@@ -29,7 +26,7 @@ class MethodResults:
     """Other classifiers' held-out scores on the screened features."""
 
 
-class MethodUnits(ABC, Generic[S, C]):
+class MethodUnits[S: MethodSettings, C: Costs[Any]](ABC):
     """Only `screen` and `describe` are needed: each split is then one unit, ``screen/S``."""
 
     reported_units: ClassVar[str] = "screen/0"

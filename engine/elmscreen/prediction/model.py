@@ -227,6 +227,6 @@ def parse_model(content: bytes, file: str | None = None) -> Model:
             model = Model.from_arrays(_upgraded(arrays, version))
             return replace(model, sha256=hashlib.sha256(content).hexdigest())
         cause, fix = f"The model's format ({version}) is newer than this ELMscreen.", "Upgrade."
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile:
         cause, fix = "This is no model file, or a damaged one.", "Give a run's model.npz."
     raise InputError(Problem(cause, fix, file))

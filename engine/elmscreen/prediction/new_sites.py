@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.features.ids import id_key
 from elmscreen.reading.vocabulary import names_controls
 
-How: TypeAlias = Literal["none", "unlabelled", "controls"]
+How = Literal["none", "unlabelled", "controls"]
 
 _FEWEST = {"none": np.inf, "unlabelled": 10, "controls": 5}
 """People of a site, or its named controls."""

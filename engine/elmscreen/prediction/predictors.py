@@ -5,7 +5,7 @@ is a form after its preprocessing.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
@@ -138,7 +138,7 @@ class BlendedElms:
         )
 
 
-Predictor: TypeAlias = ScreenedElm | BlendedElms
+type Predictor = ScreenedElm | BlendedElms
 
 
 def predictor_from(arrays: Arrays) -> Predictor:

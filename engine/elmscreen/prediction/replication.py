@@ -121,7 +121,9 @@ def replicate(
     p_size = holm(np.nan_to_num(2 * ndtr(-np.abs(lead)), nan=1))
     sizes = np.where(p_size > ALPHA, "", np.where(lead < 0, "smaller", "larger")).tolist()
     agrees = t * key.effects > 0
-    outcomes = list(map(_outcome, agrees, p_fwer <= ALPHA, sizes, key.alone, p_pair <= ALPHA))
+    outcomes = list(
+        map(_outcome, agrees, p_fwer <= ALPHA, sizes, key.alone, p_pair <= ALPHA, strict=True)
+    )
 
     table: Table = {"feature": [features[place] for place in key.places]}
     if len(classes) > 2:

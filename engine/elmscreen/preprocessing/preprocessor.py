@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from elmscreen.preprocessing.curves import Curves
 from elmscreen.preprocessing.moments import SiteMoments, observed_mean, site_blocks
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
 
-Scaling: TypeAlias = Literal["standard", "range", "none"]
+Scaling = Literal["standard", "range", "none"]
 """To mean 0 and standard deviation 1, to [0, 1], or as given."""
 
 # Variation below this share of a feature's size is rounding error.

@@ -34,7 +34,7 @@ class ProblemLog:
         self._heeded: set[str] = set()
         self.passed_over: list[str] = []
 
-    def going_on_with(self, options: CohortOptions) -> "ProblemLog":
+    def going_on_with(self, options: CohortOptions) -> ProblemLog:
         """A copy, for one of several cohorts from the same files."""
         log = deepcopy(self)
         log.options = options

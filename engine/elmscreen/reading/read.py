@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from elmscreen.compute.reproducibility import one_blas_thread
 from elmscreen.data.cohort import Cohort
@@ -26,8 +26,8 @@ from elmscreen.reading.selection.choice import chosen
 from elmscreen.reading.selection.quality import with_quality
 from elmscreen.reading.sources import Source, sources_at
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Parsed: TypeAlias = dict[str, tuple[Gathered, ProblemLog]]
+type PathLike = str | os.PathLike[str]
+type Parsed = dict[str, tuple[Gathered, ProblemLog]]
 """What some files hold and what was wrong with them, by the options that bear on parsing."""
 
 _AFTER_PARSING = {

@@ -48,7 +48,7 @@ class Rule:
     values: tuple[str, ...] = ()
 
     @classmethod
-    def among(cls, column: str, values: Sequence[str], *, wanted: bool = True) -> "Rule":
+    def among(cls, column: str, values: Sequence[str], *, wanted: bool = True) -> Rule:
         one, several = ("=", "in") if wanted else ("!=", "not in")
         return cls(column, one if len(values) == 1 else several, tuple(values))
 

@@ -82,7 +82,7 @@ class Source:
         self.suffix = self.base[len(self.stem) :].lower()
 
     @classmethod
-    def of_path(cls, path: str | Path, name: str) -> "Source":
+    def of_path(cls, path: str | Path, name: str) -> Source:
         try:
             size = os.stat(path).st_size  # noqa: PTH116  A Path for each file would double the time.
         except OSError:  # A broken link. The error comes when it is read, with the others.

@@ -25,5 +25,5 @@ def is_untouched(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return all(member.date_time == _DATE for member in archive.infolist())
-    except (zipfile.BadZipFile, OSError):
+    except zipfile.BadZipFile, OSError:
         return False

@@ -2,9 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict
-from typing import Any
-
-from typing_extensions import TypedDict
+from typing import Any, TypedDict
 
 from elmscreen.data.balance import cell_text
 from elmscreen.data.cohort import Cohort

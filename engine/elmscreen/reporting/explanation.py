@@ -19,6 +19,6 @@ def in_words(rows: Sequence[Mapping[str, str]]) -> str:
         ranges = (row[f"mean_{g}"] and f"{row[f'mean_{g}']} ({row[f'sd_{g}']})" for g in groups)
         cells.append([row["feature"], row["contribution"], row["value"] or "missing", *ranges])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+    lines = ("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in cells)
     title = f"{rows[0]['subject']}: the parts of all features add up to {rows[0]['total']}."
     return "\n".join([title, *lines])

@@ -37,7 +37,7 @@ class Prediction(Result):
             raise InputError(Problem(cause, "Choose another folder.", str(path)))
         write_folder(self, path, title or path.resolve().name, subjects=subjects)
 
-    def figure(self, name: str, *, columns: int | None = None) -> "Drawing":
+    def figure(self, name: str, *, columns: int | None = None) -> Drawing:
         """For print, as a run's: "replication", "calibration", "subgroups" or "sites"."""
         from elmscreen.reporting.publication import Publication
 
@@ -48,7 +48,7 @@ class Prediction(Result):
         return "\n".join([verdict["headline"], *verdict["details"]])
 
 
-def _as_prediction(apply: Callable[P, Result]) -> Callable[P, Prediction]:
+def _as_prediction[**P](apply: Callable[P, Result]) -> Callable[P, Prediction]:
     @wraps(apply)
     def applied(*arguments: P.args, **options: P.kwargs) -> Prediction:
         return Prediction(**vars(apply(*arguments, **options)))

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
-
-from typing_extensions import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from elmscreen.problems import InputError, Problem
 from elmscreen.reporting.figures.catalogue import FIGURES, FORMATS, charts_of, figures_of
@@ -42,7 +40,7 @@ class Publication:
             self._shown, self.figures = (scene, scene.view(show)), figures_of(scene)
         self.drawing = cache(self._drawing)
 
-    def _drawing(self, name: str) -> "Drawing":
+    def _drawing(self, name: str) -> Drawing:
         if name not in self.figures:
             fix = f"Choose from: {', '.join(self.figures)}."
             raise InputError(Problem(f"This result has no figure {name[:40]!r}.", fix))

@@ -42,6 +42,6 @@ def saved_result(folder: Path) -> Result:
         present = [name for name in _OPTIONAL if (folder / f"{name}.csv").exists()]
         names = [] if summary["method"] == PREDICTION else [*_NEEDED, *present]
         return Result(summary, {name: _table(folder / f"{name}.csv") for name in names})
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, csv.Error):
+    except OSError, ValueError, LookupError, TypeError, AttributeError, csv.Error:
         fix = "Give a folder that elmscreen run --out wrote, with its files unchanged."
         raise InputError(Problem("This holds no run's result.", fix, str(folder))) from None

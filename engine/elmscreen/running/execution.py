@@ -5,9 +5,7 @@ The library, the command and the server's workers all execute plans through this
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
-
-from typing_extensions import TypedDict
+from typing import Protocol, TypedDict
 
 from elmscreen.arrays import Arrays
 from elmscreen.compute.reproducibility import one_blas_thread

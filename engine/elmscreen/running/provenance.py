@@ -59,10 +59,10 @@ class Record:
     vary: dict[str, list[Any]] = field(default_factory=dict)
 
     @staticmethod
-    def load(path: Path) -> "Record":
+    def load(path: Path) -> Record:
         try:
             return TypeAdapter(Record).validate_python(json.loads(path.read_bytes()))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise InputError(Problem("This is no run's provenance.json.", file=str(path))) from None
 
     def options(self) -> dict[str, Any]:

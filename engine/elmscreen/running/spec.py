@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from elmscreen.data.cohort import Cohort
     from elmscreen.running.plan import ScreeningPlan
 
-T = TypeVar("T", bound=Limited)
 
 MOST_SEED = 2**31 - 1
 MOST_CLASSES = 50
@@ -53,7 +52,7 @@ class RunSpec:
     def design(self) -> Design:
         return _laid_over(METHODS[self.method].design, self.settings)
 
-    def plan(self, cohort: "Cohort") -> "ScreeningPlan":
+    def plan(self, cohort: Cohort) -> ScreeningPlan:
         """Loads numba, which the site can do without."""
         from elmscreen.evaluation.study import Study
         from elmscreen.running.plan import ScreeningPlan
@@ -77,7 +76,7 @@ class RunSpec:
             self.design,
         )
 
-    def can_reuse(self, key: str, earlier: "RunSpec") -> bool:
+    def can_reuse(self, key: str, earlier: RunSpec) -> bool:
         """Whether a unit of an earlier run of the same cohort would come out the same here."""
         if replace(earlier, settings=self.settings) != self:
             return False
@@ -137,7 +136,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def _laid_over(base: T, overrides: Mapping[str, Any]) -> T:
+def _laid_over[T: Limited](base: T, overrides: Mapping[str, Any]) -> T:
     values = asdict(base)
     for item in fields(base):
         value = overrides.get(item.name, values[item.name])

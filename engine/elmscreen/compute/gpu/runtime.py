@@ -27,7 +27,7 @@ def device_name() -> str | None:
     """None without CuPy, a driver or a card. A driver that is there and fails raises."""
     try:
         cuda = _cupy().cuda.runtime
-    except (AttributeError, ImportError):
+    except AttributeError, ImportError:
         return None
     try:
         return str(cuda.getDeviceProperties(cuda.getDevice())["name"].decode())

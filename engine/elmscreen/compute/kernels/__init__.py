@@ -4,16 +4,14 @@ All release the GIL, so that rounds run side by side in threads and heartbeats g
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 
 from elmscreen.compute.compiled import DIGEST
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def kernel(function: F, **options: Any) -> F:
+def kernel[F: Callable[..., Any]](function: F, **options: Any) -> F:
     """Sums may be reordered, and a division has no check for 0: both let loops vectorise."""
     # numba's cache watches only the function's own file, not those of the kernels that it calls.
     function.__qualname__ += f"_{DIGEST}"
@@ -21,6 +19,6 @@ def kernel(function: F, **options: Any) -> F:
     return cast(F, njit(function, **options))
 
 
-def inner_kernel(function: F) -> F:
+def inner_kernel[F: Callable[..., Any]](function: F) -> F:
     """One that allocates nothing, and so need not count the references of each slice."""
     return kernel(function, _nrt=False)

@@ -26,7 +26,7 @@ class Kfs(Method):
     gpu_units = ("rounds", "union", "half", "fold", "by_weight", "protocol", "permuted")
 
     @property
-    def units(self) -> "type[KfsUnits]":
+    def units(self) -> type[KfsUnits]:
         from elmscreen.methods.kfs.units import KfsUnits
 
         return KfsUnits

@@ -111,4 +111,6 @@ def run_rounds(
     together, on the device of ``X``. ``heartbeat`` is called often and may raise.
     """
     starts = [_start(X, gains, rng, subjects, settings, heartbeat) for gains, rng in batch]
-    return list(map(_finish, starts, prune([start.task for start in starts], heartbeat)))
+    return list(
+        map(_finish, starts, prune([start.task for start in starts], heartbeat), strict=True)
+    )

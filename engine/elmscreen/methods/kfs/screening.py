@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
 from statistics import NormalDist
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from elmscreen.methods.kfs.focus import Focus, fit_focus, round_gains
 from elmscreen.methods.kfs.round import Round, run_rounds
 from elmscreen.methods.kfs.settings import TYPICAL_ROUNDS, KfsSettings
 
-Heartbeat: TypeAlias = Callable[[], None]
+type Heartbeat = Callable[[], None]
 
 PATIENCE = 3
 GPU_BATCH = 256

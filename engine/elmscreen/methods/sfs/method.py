@@ -28,7 +28,7 @@ class Sfs(Method):
     }
 
     @property
-    def units(self) -> "type[SfsUnits]":
+    def units(self) -> type[SfsUnits]:
         from elmscreen.methods.sfs.units import SfsUnits
 
         return SfsUnits

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 from natsort import natsorted
@@ -17,7 +16,7 @@ from elmscreen.reading.features import atlases
 from elmscreen.reading.features.atlases import Atlas, region_key
 from elmscreen.reading.log import ProblemLog
 
-Layout: TypeAlias = tuple[str, ...] | int
+type Layout = tuple[str, ...] | int
 """A scan's region names, or else their number."""
 
 

@@ -27,7 +27,7 @@ class Scan:
     """Set for a matrix, whose frame then keeps only its shape, to halve the memory."""
 
     @classmethod
-    def of(cls, source: Source, frame: Frame, options: CohortOptions) -> "Scan":
+    def of(cls, source: Source, frame: Frame, options: CohortOptions) -> Scan:
         rows, columns = (names and distinct(names) for names in (frame.rows, frame.columns))
         for names in (rows or [], columns or []):
             if twice := [name for name, n in Counter(map(str.casefold, names)).items() if n > 1]:

@@ -4,7 +4,7 @@ import io
 import math
 import zipfile
 from collections.abc import Iterator
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from elmscreen.reading import limits
 from elmscreen.reading.sources import refuse_pointer
 
 SUFFIXES = (".npy", ".npz", ".mat")
-Value: TypeAlias = Array | list[str] | list[Array]
+type Value = Array | list[str] | list[Array]
 """Numbers, texts, or a MATLAB cell of two-dimensional arrays."""
 _MOST_NESTING = 3
 

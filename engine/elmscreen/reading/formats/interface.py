@@ -89,7 +89,7 @@ class File:
 class Inventory:
     """What the files turned out to hold."""
 
-    set_aside: dict["Format", list[Source]] = field(default_factory=dict)
+    set_aside: dict[Format, list[Source]] = field(default_factory=dict)
     scans: list[Scan] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
     has_subject_folders: bool = False

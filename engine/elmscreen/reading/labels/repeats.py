@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from elmscreen.problems import listing
 from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.vocabulary import VISIT_WORDS, folded
 
-Visit: TypeAlias = tuple[str, str]
+type Visit = tuple[str, str]
 """A scan's session in the label table, if there is one, and its name."""
 
 

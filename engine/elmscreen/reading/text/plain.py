@@ -4,7 +4,6 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeAlias
 
 import numpy as np
 from fastnumbers import try_array
@@ -12,7 +11,7 @@ from fastnumbers import try_array
 from elmscreen.arrays import Array
 from elmscreen.reading.sources import Source
 
-Content: TypeAlias = tuple[bytes, Array | None]
+type Content = tuple[bytes, Array | None]
 """A file's bytes, and its numbers if it is plain."""
 
 _THREADS = 4

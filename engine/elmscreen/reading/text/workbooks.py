@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 from elmscreen.problems import InputError, Problem
 from elmscreen.reading import limits
@@ -13,7 +13,7 @@ from elmscreen.reading.log import ProblemLog
 from elmscreen.reading.vocabulary import find_name, plays
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-Rows: TypeAlias = list[tuple[int, list[str]]]
+type Rows = list[tuple[int, list[str]]]
 """Each row's number and cells."""
 
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')

@@ -5,16 +5,16 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.data.atlases.names import full_name
 
-Region: TypeAlias = dict[str, Any]
+type Region = dict[str, Any]
 """A row of the table of regions, with its number as ``index``, a ``label`` and a ``network``."""
-Outlines: TypeAlias = list[list[list[float]]]
+type Outlines = list[list[list[float]]]
 """Polygons, each as its x and its y."""
 
 GLASS_VIEWS = {"side": ("y", "z"), "back": ("x", "z"), "top": ("x", "y")}
@@ -68,7 +68,7 @@ class Ring:
     has_sides: bool
 
     @staticmethod
-    def of(regions: list[Region]) -> "Ring":
+    def of(regions: list[Region]) -> Ring:
         right, left = (
             by_network([region for region in regions if bool(is_left(region)) == side])
             for side in (False, True)

@@ -2,13 +2,13 @@
 
 import html
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from elmscreen.arrays import Array
 
-Figure: TypeAlias = dict[str, Any]
+type Figure = dict[str, Any]
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#8a929b"

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import docx
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
@@ -25,7 +24,7 @@ class Gap(str):
     """What only the authors know."""
 
 
-Text: TypeAlias = str | Sequence[str]
+type Text = str | Sequence[str]
 """Pieces of one paragraph or cell, among which may be a `Gap`."""
 
 

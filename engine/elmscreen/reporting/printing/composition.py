@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from string import ascii_lowercase
-from typing import TypeAlias
 
 from elmscreen.reporting.figures.catalogue import charts_of, pictures_of
 from elmscreen.reporting.figures.charts import Chart, Forest
@@ -15,8 +14,8 @@ from elmscreen.reporting.printing.matrices import draw_networks
 from elmscreen.reporting.printing.sheet import Frame
 from elmscreen.reporting.printing.surfaces import draw_cortex, draw_subcortex
 
-Panel: TypeAlias = Callable[[Frame], str]
-Row: TypeAlias = list[tuple[float, list[Panel]]]
+type Panel = Callable[[Frame], str]
+type Row = list[tuple[float, list[Panel]]]
 """Columns, each with its share of the width and its panels from the top down."""
 
 _MOST_NETWORKS = 12

@@ -1,7 +1,6 @@
 """Colour bars, keys, and labels that must not collide."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
@@ -21,7 +20,7 @@ from elmscreen.reporting.printing.sheet import (
     wrapped,
 )
 
-Swatch: TypeAlias = Callable[[float, float], object]
+type Swatch = Callable[[float, float], object]
 """Draws a sample, 12 points wide, about this point."""
 
 _BAR_STEPS = 120

@@ -178,11 +178,11 @@ class Frame:
         for line in wrapped(text, self.width, size, "weight" in style):
             self.sheet.text(x, self.take(1.25 * size) + 0.6 * size, line, ha, size, **style)
 
-    def columns(self, shares: Sequence[float], gap: float = 12) -> list["Frame"]:
+    def columns(self, shares: Sequence[float], gap: float = 12) -> list[Frame]:
         """Side by side. Give them to `go_below` when they are filled."""
         widths = np.array(shares) / sum(shares) * (self.width - gap * (len(shares) - 1))
         lefts = self.left + np.cumsum(widths + gap) - widths - gap
         return [Frame(self.sheet, x, self.top, w) for x, w in zip(lefts, widths, strict=True)]
 
-    def go_below(self, frames: Sequence["Frame"], gap: float = 0) -> None:
+    def go_below(self, frames: Sequence[Frame], gap: float = 0) -> None:
         self.top = max(frame.top for frame in frames) + gap

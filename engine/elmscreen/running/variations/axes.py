@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from math import prod
-from typing import Any, TypeAlias, get_origin
+from typing import Any, get_origin
 
 from pydantic import AliasChoices
 
@@ -10,7 +10,7 @@ from elmscreen.problems import InputError, Problem, listing
 from elmscreen.reading.options import CohortOptions, parse_options
 from elmscreen.reading.rules import parse_rule
 
-Axes: TypeAlias = dict[str, list[Any]]
+type Axes = dict[str, list[Any]]
 """The values of each setting or cohort option that varies."""
 
 MAIN = "main"

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from threading import Lock
-from typing import Generic, TypeVar
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.compute.units import OnProgress, Results, Stage, Unit
@@ -27,10 +26,8 @@ from elmscreen.running.variations.readings import READINGS, Readings
 from elmscreen.running.variations.sharing import SCREENING, VARIATION, Work
 from elmscreen.running.variations.tables import with_variations
 
-T = TypeVar("T")
 
-
-class _Latest(Generic[T]):
+class _Latest[T]:
     """Keeps the last value that was asked for, and no other: each is as large as a cohort."""
 
     def __init__(self) -> None:

@@ -35,10 +35,10 @@ class Work:
         sites = self.identity.sites if design["split"] == "sites" else None
         return [self.identity.people, self.spec.seed, sites, *(design[n] for n in _OF_FOLDS)]
 
-    def has_folds_of(self, other: "Work") -> bool:
+    def has_folds_of(self, other: Work) -> bool:
         return self._folds() == other._folds()
 
-    def _signature(self, key: str, main: "Work") -> list[Any]:
+    def _signature(self, key: str, main: Work) -> list[Any]:
         spec, identity = self.spec, self.identity
         folds = [self._folds(), (main if self.has_folds_of(main) else self).identity.sites]
         method = [spec.method, spec.preset]
@@ -59,7 +59,7 @@ class Work:
         design = self._design(*_OF_FOLDS, "n_feature_permutations")
         return [identity.whole, spec.seed, design, screening, reported]
 
-    def shared_key(self, key: str, main: "Work") -> str:
+    def shared_key(self, key: str, main: Work) -> str:
         """Where the main analysis does the same work, its own key."""
         signature = self._signature(key, main)
         if signature == main._signature(key, main):
