@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from elmscreen import read_cohort
 from elmscreen.compute.compiled import is_compiled
+from elmscreen.compute.devices import using
 from elmscreen.compute.gpu import runtime
 from elmscreen.methods.kfs import device as local
 from elmscreen.reporting.exports import all_files
@@ -115,7 +116,8 @@ def gpu(_cupy, monkeypatch):
 
 @pytest.fixture(params=["cpu", "gpu"])
 def device(request):
-    return request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"
+    with using(request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"):
+        yield request.param
 
 
 @pytest.fixture(scope="session")

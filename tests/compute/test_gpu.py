@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from elmscreen import KFSELM, InputError
-from elmscreen.compute.devices import fetch, place, resolve_device
+from elmscreen.compute.devices import fetch, resolve_device
 from elmscreen.compute.gpu import layer as gpu_layer
 from elmscreen.compute.gpu import runtime
 from elmscreen.learners.elm.layer import HiddenLayer
@@ -50,7 +50,7 @@ def test_every_kernel_compiles(architecture):
     assert status == 0, output("ProgramLog").decode()
     assert all(
         name in output("CUBIN")
-        for name in (b"draw_weights", b"start", b"sweep_inputs", b"sweep_nodes")
+        for name in (b"draw_weights", b"measure", b"sweep_inputs", b"sweep_nodes")
     )
 
 
@@ -114,7 +114,7 @@ def test_a_gpu_that_computes_wrongly_is_refused(gpu, monkeypatch):
 
 def test_a_layer_with_no_input_left_gives_its_biases(gpu):
     layer = HiddenLayer.draw(3, 7, 2.0, np.random.default_rng(0)).keep_inputs(np.arange(0))
-    z = fetch(layer.project(place(np.empty((4, 0), np.float32), gpu)))
+    z = fetch(layer.project(runtime.upload(np.empty((4, 0), np.float32))))
     np.testing.assert_array_equal(z, [layer.bias] * 4)
 
 

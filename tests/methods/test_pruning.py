@@ -29,17 +29,17 @@ SCALES = {
 }
 
 
-def candidate(preset, sizes, effect, seed, n_features=60, device="cpu", scales="even", **changes):
+def candidate(preset, sizes, effect, seed, n_features=60, scales="even", **changes):
     X, y = shifted(sizes, n_features, effect, seed)
     X *= SCALES[scales](np.random.default_rng(0), X.shape)
     X, subjects, rng = reference.rounded(X), Subjects.of(y), np.random.default_rng(seed)
     settings = replace(PRESETS[preset], **{"n_hidden": 120, "n_candidates": 10, **changes})
-    best, n_drawn = best_candidate(place(X, device), subjects, settings, rng, lambda: None)
+    best, n_drawn = best_candidate(place(X), subjects, settings, rng, lambda: None)
     return X, y, subjects.sample_weight(settings.balanced), best, n_drawn
 
 
-def pruned(X, y, sample_weight, best, order, block_size, device):
-    there = (place(array, device) for array in (X, fetch(best.z).copy()))
+def pruned(X, y, sample_weight, best, order, block_size):
+    there = (place(array) for array in (X, fetch(best.z).copy()))
     [left] = prune(
         [Task(next(there), y, sample_weight, best.network, next(there), order, block_size)]
     )
@@ -67,9 +67,7 @@ def test_decisions_equal_one_by_one_pruning(
         expected = reference.prune(
             X, y, sample_weight, layer.weights(), layer.bias, best.network.beta, order
         )
-        np.testing.assert_equal(
-            pruned(X, y, sample_weight, best, order, block_size, device), expected
-        )
+        np.testing.assert_equal(pruned(X, y, sample_weight, best, order, block_size), expected)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -79,9 +77,7 @@ def test_whole_blocks_nearly_always_decide_as_one_by_one_pruning(preset):
         X, y, sample_weight, best, _ = candidate(
             preset, SIZES[seed % 3], seed % 2, seed, n_features=300
         )
-        blocks, singly = (
-            pruned(X, y, sample_weight, best, np.arange(300), n, "cpu") for n in (128, 1)
-        )
+        blocks, singly = (pruned(X, y, sample_weight, best, np.arange(300), n) for n in (128, 1))
         same.append(all(map(np.array_equal, blocks, singly, strict=True)))
     assert sum(same) >= 16
 
@@ -111,7 +107,7 @@ def test_a_layer_wider_than_the_tiles_prunes_the_same(device):
         best.network.beta,
         order,
     )
-    np.testing.assert_equal(pruned(X, y, sample_weight, best, order, 1, device), expected)
+    np.testing.assert_equal(pruned(X, y, sample_weight, best, order, 1), expected)
 
 
 @given(
@@ -128,7 +124,7 @@ def test_accuracy_never_falls_and_no_survivor_can_go(
     X, y, sample_weight, best, _ = candidate(
         preset, sizes, effect, seed, n_features=200, scales=scales
     )
-    inputs, nodes = pruned(X, y, sample_weight, best, np.arange(200), block_size, device)
+    inputs, nodes = pruned(X, y, sample_weight, best, np.arange(200), block_size)
     network = (
         X.astype(float),
         y,
@@ -150,7 +146,7 @@ def test_accuracy_never_falls_and_no_survivor_can_go(
 @pytest.mark.parametrize("sizes", SIZES)
 def test_the_candidate_is_an_elm_on_a_stratified_half(per_layer, sizes, device):
     X, y, sample_weight, best, n_drawn = candidate(
-        "default", sizes, 1, 0, device=device, candidates_per_layer=per_layer
+        "default", sizes, 1, 0, candidates_per_layer=per_layer
     )
     assert n_drawn == 10
     assert np.abs(np.bincount(y[best.train]) - np.array(sizes) / 2).max() <= 0.5
@@ -203,7 +199,7 @@ def test_a_rounds_record_describes_its_networks(device):
     X = reference.rounded(X)
     settings = replace(PRESETS["paper"], n_hidden=300, n_candidates=10)
     [done] = run_rounds(
-        place(X, device),
+        place(X),
         [(np.ones(40, np.float32), np.random.default_rng(0))],
         Subjects.of(y),
         settings,
@@ -224,4 +220,4 @@ def test_an_rvfl_is_pruned_with_its_direct_links(sizes, device):
     weights = network.layer.weights(), network.layer.bias, network.beta
     expected = reference.prune(X, y, sample_weight, *weights, order, network.direct)
     assert network.direct.all()
-    np.testing.assert_equal(pruned(X, y, sample_weight, best, order, 1, device), expected)
+    np.testing.assert_equal(pruned(X, y, sample_weight, best, order, 1), expected)

@@ -6,6 +6,7 @@ CuPy's do. That tests the logic of the GPU path; it says nothing of speed, or of
 
 import ctypes
 import subprocess
+from contextlib import nullcontext
 from importlib.resources import files
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,6 +15,8 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from support.processes import program
+
+BLOCKS_AT_ONCE = 4
 
 
 def _inside(value):
@@ -90,7 +93,7 @@ def pretend_cupy(folder):
             ]
             pointers = (ctypes.c_void_p * len(held))(*(value.ctypes.data for value in held))
             assert all(value.flags.c_contiguous for value in held)
-            assert compiled.launch(getattr(compiled, name), *blocks, *threads, pointers)
+            assert compiled.launch(getattr(compiled, name), *blocks, BLOCKS_AT_ONCE, pointers)
 
         return launch
 
@@ -101,6 +104,10 @@ def pretend_cupy(folder):
         RawKernel=raw_kernel,
         asarray=lambda array, order: DeviceArray(np.array(array, order=order)),
         empty=lambda shape, dtype: DeviceArray(np.full(shape, 77, dtype)),
-        cuda=SimpleNamespace(runtime=device),
+        cuda=SimpleNamespace(
+            runtime=device,
+            Device=lambda: SimpleNamespace(attributes={"MultiProcessorCount": 2}),
+            Stream=SimpleNamespace(ptds=nullcontext()),
+        ),
         get_default_memory_pool=lambda: SimpleNamespace(free_all_blocks=lambda: None),
     )

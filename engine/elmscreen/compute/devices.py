@@ -1,10 +1,13 @@
 """Where the numbers are computed. An array's place decides which kernels work on it.
 
-Only the large arrays go to a GPU: features, hidden layers and batches of linear systems.
+A unit of work has one device, to which `place` sends its large arrays: features, hidden layers and
+residuals. The same NumPy calls then work on them there.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,7 @@ from elmscreen.compute.gpu import runtime
 from elmscreen.problems import InputError, Problem
 
 logger = logging.getLogger(__name__)
+_device = ContextVar("device", default="cpu")
 
 
 def resolve_device(device: str, has_gpu: Callable[[], bool], *, suits_gpu: bool = True) -> str:
@@ -23,8 +27,8 @@ def resolve_device(device: str, has_gpu: Callable[[], bool], *, suits_gpu: bool 
             Problem(f"{device!r} is no device.", "Choose auto, cpu or gpu.", option="device")
         )
     if device == "gpu" and not has_gpu():
-        fix = "Use the device cpu, or see docs/gpu.md. Only KFS-ELM runs on a GPU."
-        raise InputError(Problem("There is no GPU for this.", fix, option="device"))
+        fix = "Use the device cpu, or see docs/gpu.md."
+        raise InputError(Problem("There is no GPU.", fix, option="device"))
     if device != "auto":
         return device
     try:
@@ -34,19 +38,46 @@ def resolve_device(device: str, has_gpu: Callable[[], bool], *, suits_gpu: bool 
         return "cpu"
 
 
+@contextmanager
+def using(device: str) -> Iterator[None]:
+    token = _device.set(device)
+    try:
+        with runtime.own_stream() if device == "gpu" else nullcontext():
+            yield
+    finally:
+        _device.reset(token)
+
+
+def using_gpu() -> bool:
+    return _device.get() == "gpu"
+
+
+def compute_on[T](device: str, work: Callable[[], T]) -> T:
+    """Work for which the card has no room is done again on the CPU."""
+    if device == "gpu":
+        try:
+            with using(device):
+                return work()
+        except (MemoryError, RuntimeError) as error:
+            if not runtime.is_out_of_memory(error):
+                raise
+            logger.warning("The GPU is out of memory; working on the CPU.")
+        runtime.free_memory()
+    return work()
+
+
 def on_gpu(array: Any) -> bool:
     return not isinstance(array, np.ndarray)
 
 
-def place(array: Array, device: str) -> Array:
-    if device == "cpu":
-        return array
-    return runtime.upload(array)
+def place(array: Array) -> Array:
+    """On the device that this thread is `using`."""
+    return runtime.upload(array) if using_gpu() else array
 
 
 def beside(array: Array, other: Array) -> Array:
     """``array``, on the device of ``other``."""
-    return place(array, "gpu") if on_gpu(other) and not on_gpu(array) else array
+    return runtime.upload(array) if on_gpu(other) and not on_gpu(array) else array
 
 
 def fetch(array: Any) -> Array:

@@ -18,7 +18,6 @@ from elmscreen.learners.selection import Selection
 class FinalElm:
     settings: ElmSettings
     seed: int
-    device: str
 
     def rng(self, s: int) -> np.random.Generator:
         return stream(self.seed, Purpose.FINAL_ELM, s)
@@ -28,7 +27,7 @@ class FinalElm:
 
     def scores(self, sample: Sample, selection: Selection, kept: Array | None = None) -> Array:
         """(test rows, classes), on the selected or the ``kept`` features."""
-        train = place(selection.inputs(sample.train, kept), self.device)
-        test = place(selection.inputs(sample.test, kept), self.device)
+        train = place(selection.inputs(sample.train, kept))
+        test = place(selection.inputs(sample.test, kept))
         network = self.fit(train, sample.subjects, sample.number)
         return sample.subjects.scores(network.outputs(test) + sample.test_offsets)

@@ -10,6 +10,8 @@ from elmscreen.evaluation.design import Design
 from elmscreen.methods.settings import MethodSettings
 
 _PROCESS_BYTES = 400 * 2**20
+FEWEST_GPU_PRODUCTS = 3e10
+"""In a Gram matrix of the subjects. With fewer, a run does not win back the start of a GPU."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,20 @@ class Costs[S: MethodSettings]:
     tangent_regions: int
     settings: S
     design: Design
+
+    @property
+    def suits_gpu(self) -> bool:
+        """Whether the device ``auto`` should take one."""
+        n = self.n_subjects
+        return n * self.n_features * min(n, self.n_features) >= FEWEST_GPU_PRODUCTS
+
+    @property
+    def gpu_units(self) -> tuple[str, ...]:
+        """The kinds of unit whose large products go to the run's GPU."""
+        return "blend", "findings", "model", "fold", "curve", "permuted"
+
+    def device_of(self, key: str) -> str:
+        return self.design.device if key.partition("/")[0] in self.gpu_units else "cpu"
 
     @property
     def screening(self) -> float:

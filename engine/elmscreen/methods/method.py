@@ -23,8 +23,6 @@ class Method(ABC):
     costs: ClassVar[type[Costs[Any]]] = Costs
     tables: ClassVar[Mapping[str, str]] = {}
     """Its own tables, with titles. The page lists them, unless the method has a template."""
-    gpu_units: ClassVar[tuple[str, ...]] = ()
-    """How the keys of the units start that can run on a GPU."""
 
     @property
     @abstractmethod

@@ -28,11 +28,6 @@ class MethodSettings(Limited):
         return 1
 
     @property
-    def suits_gpu(self) -> bool:
-        """Whether the device ``auto`` should take one."""
-        return False
-
-    @property
     def elm(self) -> ElmSettings:
         """The final ELM."""
         return ElmSettings(

@@ -39,7 +39,7 @@ class MethodUnits[S: MethodSettings, C: Costs[Any]](ABC):
         self.costs = costs
         self.seed = study.seed
         self.samples = Samples(study, self.reported_split(study), settings.scaling)
-        self.final_elm = FinalElm(settings.elm, study.seed, study.design.device)
+        self.final_elm = FinalElm(settings.elm, study.seed)
 
     @abstractmethod
     def screen(self, sample: Sample, on_progress: OnProgress) -> Selection:

@@ -5,9 +5,11 @@ The library, the command and the server's workers all execute plans through this
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Protocol, TypedDict
 
 from elmscreen.arrays import Arrays
+from elmscreen.compute.devices import compute_on
 from elmscreen.compute.reproducibility import one_blas_thread
 from elmscreen.compute.units import OnProgress, Results, Stage, Stopped, Unit
 from elmscreen.running.result import Result
@@ -47,7 +49,7 @@ def execute(plan: Plan, n_jobs: int = 1, on_progress: OnProgress = lambda share:
                     spent[unit.key] = share * unit.cost
                     on_progress(min(1.0, sum(spent.values()) / total))
 
-        arrays = plan.compute(unit.key, results, report_unit)
+        arrays = compute_on(unit.device, partial(plan.compute, unit.key, results, report_unit))
         report_unit(1.0)
         return arrays
 

@@ -29,13 +29,10 @@ _SHOWN_SO_FAR = 15
 
 
 class ScreeningPlan:
-    def __init__(
-        self, cohort: Cohort, method: str, units: MethodUnits[Any, Any], gpu_units: tuple[str, ...]
-    ) -> None:
+    def __init__(self, cohort: Cohort, method: str, units: MethodUnits[Any, Any]) -> None:
         self.units = units
         self._cohort = cohort
         self._method = method
-        self._gpu_units = gpu_units
         self.blender = Blender(units.study.cohort)
         self._permutations = Permutations(units, self.blender)
 
@@ -67,15 +64,11 @@ class ScreeningPlan:
         for index, (title, units) in enumerate(zip(stages, left, strict=True)):
             if units:
                 later = sum(unit.cost for rest in left[index + 1 :] for unit in rest)
-                placed = list(map(self._placed, units))
+                placed = [replace(unit, device=costs.device_of(unit.key)) for unit in units]
                 preview = units is left[-1]
                 answer = [] if preview else first_answer(method, results)
                 return Stage(placed, later + screenings.later_cost, title, preview, answer)
         return Stage([])
-
-    def _placed(self, unit: Unit) -> Unit:
-        device = self.units.study.design.device
-        return replace(unit, device=device) if unit.key.startswith(self._gpu_units) else unit
 
     def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays:
         if key == "findings":

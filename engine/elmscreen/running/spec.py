@@ -65,7 +65,7 @@ class RunSpec:
             len(study.subjects), len(cohort.features), cohort.tangent_regions, settings, self.design
         )
         units = method.units(study, settings, self.preset, costs)
-        return ScreeningPlan(cohort, self.method, units, method.gpu_units)
+        return ScreeningPlan(cohort, self.method, units)
 
     def costs(self, description: Mapping[str, Any]) -> Costs[Any]:
         return METHODS[self.method].costs(
@@ -119,15 +119,11 @@ def specify_run(
     settings, design = _laid_over(settings, overrides), _laid_over(design, overrides)
     if problems := class_problems(description, design.n_folds if design.split == "folds" else 2):
         raise InputError(*problems)
-    device = resolve_device(
-        design.device,
-        lambda: bool(METHODS[method].gpu_units) and has_gpu(),
-        suits_gpu=settings.suits_gpu,
-    )
-    design = replace(_fitted_to(description, design), device=device)
+    design = _fitted_to(description, design)
     spec = RunSpec(method, preset, seed, asdict(settings) | asdict(design))
-    if problems := _size(spec.costs(description)):
+    if problems := _size(costs := spec.costs(description)):
         raise InputError(*problems)
+    spec.settings["device"] = resolve_device(design.device, has_gpu, suits_gpu=costs.suits_gpu)
     return spec
 
 

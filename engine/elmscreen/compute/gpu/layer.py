@@ -6,7 +6,6 @@ from elmscreen.arrays import Array
 from elmscreen.compute.gpu import runtime
 
 _PANEL_WEIGHTS = 2**25
-_THREADS = 256
 
 
 def project(X: Array, input_keys: Array, node_keys: Array, step: float, bias: Array) -> Array:
@@ -23,7 +22,7 @@ def project(X: Array, input_keys: Array, node_keys: Array, step: float, bias: Ar
         keys = nodes[start : start + width]
         panel = runtime.empty((inputs.size, keys.size), np.float32)
         sizes = np.int32(keys.size), np.float32(step)
-        runtime.launch("draw_weights", inputs.size, _THREADS, inputs, keys, *sizes, panel)
+        runtime.launch("draw_weights", inputs.size, inputs, keys, *sizes, panel)
         z[:, start : start + width] = X @ panel
     z += runtime.upload(bias)
     return z

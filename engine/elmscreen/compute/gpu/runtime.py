@@ -1,11 +1,15 @@
 """Allocating, uploading and launching."""
 
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
 from typing import Any
 
 from elmscreen.arrays import Array
+
+_THREADS = 256
+"""Of a block, as in kernels.cu."""
 
 
 def source() -> str:
@@ -37,6 +41,16 @@ def device_name() -> str | None:
         raise
 
 
+def multiprocessors() -> int:
+    return int(_cupy().cuda.Device().attributes["MultiProcessorCount"])
+
+
+def own_stream() -> AbstractContextManager[object]:
+    """This thread's, so that the card works on several threads' units at once."""
+    stream: AbstractContextManager[object] = _cupy().cuda.Stream.ptds
+    return stream
+
+
 def is_out_of_memory(error: Exception) -> bool:
     """CuPy's pool raises MemoryError; cuBLAS, cuSOLVER and CUDA itself name their status."""
     statuses = "_STATUS_ALLOC_FAILED", "cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY"
@@ -62,6 +76,6 @@ def address(array: Any) -> int:
     return int(array.data.ptr)
 
 
-def launch(name: str, n_blocks: int, n_threads: int, *arguments: Any) -> None:
+def launch(name: str, n_blocks: int, *arguments: Any) -> None:
     """Scalars must be NumPy's, of the kernel's types."""
-    _kernel(name)((n_blocks,), (n_threads,), arguments)
+    _kernel(name)((n_blocks,), (_THREADS,), arguments)

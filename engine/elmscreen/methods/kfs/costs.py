@@ -15,6 +15,15 @@ _GPU_GUESS = 20
 
 class KfsCosts(Costs[KfsSettings]):
     @property
+    def suits_gpu(self) -> bool:
+        return super().suits_gpu or self.settings.is_wide
+
+    @property
+    def gpu_units(self) -> tuple[str, ...]:
+        of_rounds = "rounds", "union", "half", "by_weight", "protocol"
+        return super().gpu_units + of_rounds * self.settings.is_wide
+
+    @property
     def _round_subjects(self) -> int:
         return min(self.n_subjects, self.settings.round_people or self.n_subjects)
 
@@ -29,7 +38,7 @@ class KfsCosts(Costs[KfsSettings]):
         pruning = n * width * (n_inputs + 1000) * 4.3e-11
         solving = (self.settings.n_candidates or 200) * n**3 * 6e-12
         seconds = 0.002 + pruning + solving + n_tested * width * (n_inputs + 100) * 1.5e-11
-        return seconds / (_GPU_GUESS if self.design.device == "gpu" else 1)
+        return seconds / (_GPU_GUESS if self.device_of("rounds") == "gpu" else 1)
 
     @property
     def focus(self) -> float:

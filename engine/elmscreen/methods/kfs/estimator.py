@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from joblib import effective_n_jobs
 
+from elmscreen.compute.devices import compute_on
 from elmscreen.compute.reproducibility import one_blas_thread
 from elmscreen.methods.kfs.device import local_device
 from elmscreen.methods.kfs.screening import Screening
@@ -83,9 +84,11 @@ class KFSELM(Selector):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Missing values take their feature's mean. ``groups`` names each row's person."""
         settings, n_jobs = self._settings(PRESETS), effective_n_jobs(self.n_jobs)
-        device = local_device(self.device, suits_gpu=settings.suits_gpu)
+        device = local_device(self.device, suits_gpu=settings.is_wide)
         with one_blas_thread(), ThreadPoolExecutor(n_jobs) as pool:
             X, subjects, seed = self._prepare(X, y, groups, settings)
-            screening = Screening(X, subjects, settings, seed, device=device)
-            selection, self.rounds_ = screening.whole(lambda share: None, pool.map, n_jobs)
+            screening = Screening(X, subjects, settings, seed)
+            selection, self.rounds_ = compute_on(
+                device, lambda: screening.whole(lambda share: None, pool.map, n_jobs)
+            )
         return self._keep(selection)

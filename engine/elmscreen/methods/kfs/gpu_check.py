@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from elmscreen.compute.devices import place
 from elmscreen.compute.gpu import runtime
 from elmscreen.data.subjects import Subjects
 from elmscreen.methods.kfs.round import run_rounds
@@ -37,11 +36,11 @@ def disagreements() -> list[str]:
                 Subjects.of(y),
                 settings,
             )
-            for placed in (X, place(X, "gpu"))
+            for placed in (X, runtime.upload(X))
         )
         pairs = list(zip(theirs, ours, strict=True))
         if not all(
-            np.allclose(a.full.outputs(X), b.full.outputs(place(X, "gpu")), atol=1e-2)
+            np.allclose(a.full.outputs(X), b.full.outputs(runtime.upload(X)), atol=1e-2)
             for a, b in pairs
         ):
             faults.append(f"the networks for {n_classes} classes")

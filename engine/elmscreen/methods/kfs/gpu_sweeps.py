@@ -7,13 +7,14 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.compute.devices import fetch
-from elmscreen.compute.gpu.runtime import address, empty, launch, upload
+from elmscreen.compute.gpu.runtime import address, empty, launch, multiprocessors, upload
 from elmscreen.methods.kfs.sweeps import Task
 
-_LANES = 32
-_WIDE = 8192
-THREADS = (256, 1024)
-"""For narrow and for wide networks. Several small blocks fit on one multiprocessor."""
+# As in kernels.cu.
+_STRIP, _BLOCK, _TEAM_BYTES = 512, 64, 384
+_STRIPS_FOR_A_BLOCK = 4
+_BLOCKS_FOR_A_MULTIPROCESSOR = 4
+"""Twice what fits: the rest join the slower networks when the quicker have ended."""
 
 
 class _Net:
@@ -40,7 +41,10 @@ class _Net:
             z,
             linear,
             self.margins,
-            empty((n, n_outputs, _LANES), float),
+            empty((n, n_outputs, -(-width // _STRIP)), np.float32),
+            empty((n, n_outputs, 2), float),
+            empty(n, float),
+            empty(_BLOCK, np.int32),
             self.inputs,
             self.nodes,
             empty(width, np.int32),
@@ -59,20 +63,30 @@ class GpuSweeps:
         self._heartbeat = heartbeat
         self._nets = [_Net(task) for task in tasks]
         self._table = np.array([net.fields for net in self._nets], np.int64)
-        self._n_threads = THREADS[tasks[0].z.shape[1] >= _WIDE]
-        self._launch("start", list(range(len(tasks))))
+        self._in_teams("measure", list(range(len(tasks))))
 
-    def _launch(self, kernel: str, which: list[int]) -> None:
+    def _launch(self, kernel: str, which: list[int], n_blocks: int, *arguments: object) -> None:
         table = upload(self._table[which])
-        launch(kernel, len(which), self._n_threads, table)
+        launch(kernel, n_blocks, table, *arguments)
         self._table[which] = fetch(table)
+
+    def _in_teams(self, kernel: str, which: list[int]) -> None:
+        """Few wide networks are spread over the card; many or narrow ones get a block each."""
+        n_nets, n_nodes = len(which), int(self._table[which, -1].max())
+        share = _BLOCKS_FOR_A_MULTIPROCESSOR * multiprocessors() // n_nets
+        size = max(1, min(share, -(-n_nodes // (_STRIP * _STRIPS_FOR_A_BLOCK))))
+        teams = upload(np.zeros((n_nets, _TEAM_BYTES), np.uint8))
+        self._launch(kernel, which, n_nets * size, teams, np.int32(n_nets))
 
     def sweep_inputs(self, which: list[int]) -> None:
         self._heartbeat()
-        self._launch("sweep_inputs", which)
+        self._in_teams("sweep_inputs", which)
 
     def sweep_nodes(self, which: list[int]) -> None:
-        self._launch("sweep_nodes", which)
+        before = list(map(self.sizes, which))
+        self._launch("sweep_nodes", which, len(which))
+        if changed := [n for n, sizes in zip(which, before, strict=True) if self.sizes(n) != sizes]:
+            self._in_teams("measure", changed)
 
     def sizes(self, index: int) -> tuple[int, int]:
         return int(self._table[index, -2]), int(self._table[index, -1])

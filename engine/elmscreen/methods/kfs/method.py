@@ -23,7 +23,6 @@ class Kfs(Method):
         "contributions": "Contribution per weight",
         "rounds": "Each round",
     }
-    gpu_units = ("rounds", "union", "half", "fold", "by_weight", "protocol", "permuted")
 
     @property
     def units(self) -> type[KfsUnits]:

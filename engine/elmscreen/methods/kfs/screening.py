@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from statistics import NormalDist
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.compute.devices import place
+from elmscreen.compute.devices import place, using_gpu
 from elmscreen.compute.gpu import runtime
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.data.subjects import Subjects
@@ -37,21 +37,23 @@ class Screening:
     settings: KfsSettings
     seed: int
     key: int = 0
-    device: str = "cpu"
 
     def focus(self, heartbeat: Heartbeat = lambda: None) -> Focus:
         steps, balanced = self.settings.focus_steps, self.settings.balanced
         return fit_focus(self.X, self.subjects, steps, balanced, heartbeat)
 
-    @cached_property
-    def _there(self) -> Array:
-        return place(self.X, self.device)
+    @property
+    def on_gpu(self) -> bool:
+        return using_gpu() and self.settings.is_wide
+
+    def placed(self, X: Array) -> Array:
+        return place(X) if self.on_gpu else X
 
     def rounds(
         self, focus: Focus, numbers: range, on_progress: Callable[[float], None]
     ) -> Iterator[Round]:
         """A GPU takes them in batches, halved whenever its memory runs out."""
-        X, size, done = self._there, GPU_BATCH if self.device == "gpu" else 1, 0
+        X, size, done = self.placed(self.X), GPU_BATCH if self.on_gpu else 1, 0
         while part := numbers[done : done + size]:
             batch = (
                 (
@@ -89,7 +91,7 @@ class Screening:
         subjects, union = self.subjects[rows], masks.sum(axis=0) > 0
         subjects, X = subjects.cut_at(subjects.threshold(0.5)), self.X[np.ix_(rows, union)]
         layer = draw_layer(union.size, elm, rng).keep_inputs(union)
-        X = place(X, self.device)
+        X = self.placed(X)
         gram, train = (
             gram_matrix(layer.project(X), X, layer, elm),
             draw_halves(subjects, _UNION_SPLITS, rng),
@@ -116,11 +118,11 @@ class Screening:
                 for done in self.rounds(focus, numbers, lambda _: on_progress(share))
             ]
 
-        if self.device == "gpu":
-            wave = TYPICAL_ROUNDS
+        if self.on_gpu:
+            each, wave = map, TYPICAL_ROUNDS
         while (wanted := rounds_wanted(unions, settings)) > len(masks):
             numbers = range(len(masks), settings.n_rounds or max(wanted, len(masks) + wave))
-            parts = [numbers] if self.device == "gpu" else [range(n, n + 1) for n in numbers]
+            parts = [numbers] if self.on_gpu else [range(n, n + 1) for n in numbers]
             for mask, record in chain.from_iterable(each(some_rounds, parts)):
                 masks.append(mask)
                 records.append(record)

@@ -45,7 +45,8 @@ class KfsSettings(MethodSettings):
         return self.n_rounds or self.max_rounds
 
     @property
-    def suits_gpu(self) -> bool:
+    def is_wide(self) -> bool:
+        """Whether its rounds go to a GPU, if there is one."""
         return self.n_hidden >= FEWEST_GPU_NODES
 
 

@@ -82,7 +82,9 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
                 for first, end in batches(
                     missing,
                     cost,
-                    GPU_BATCH if self.study.design.device == "gpu" else _MOST_ROUNDS_IN_A_UNIT,
+                    GPU_BATCH
+                    if self.costs.device_of("rounds") == "gpu"
+                    else _MOST_ROUNDS_IN_A_UNIT,
                 ):
                     units.append(Unit(f"rounds/{s}/{first}/{end}", (end - first) * cost))
             elif settings.n_rounds is None and len(unions) < wanted:
@@ -115,14 +117,7 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
         raise KeyError(key)
 
     def _screening(self, sample: Sample) -> Screening:
-        return Screening(
-            sample.train,
-            sample.subjects,
-            self.settings,
-            self.seed,
-            sample.number,
-            self.study.design.device,
-        )
+        return Screening(sample.train, sample.subjects, self.settings, self.seed, sample.number)
 
     def screen(self, sample: Sample, on_progress: OnProgress) -> Selection:
         return self._screening(sample).whole(on_progress)[0]
@@ -153,7 +148,7 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
                 if len(inputs):
                     weights = cut.share if self.settings.balanced else None
                     row[f"test_{when}"] = np.average(
-                        cut.correctness(network.outputs(place(inputs, self.study.design.device))),
+                        cut.correctness(network.outputs(screening.placed(inputs))),
                         weights=weights,
                     )
             rows.append(row)
@@ -189,11 +184,7 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
         for index, kept in enumerate(feature_sets):
             on_progress(index / len(feature_sets))
             rng, inputs = stream(self.seed, Purpose.PROTOCOL, 1), selection.inputs(X, kept)
-            figures.append(
-                protocol.paper_protocol(
-                    place(inputs, self.study.design.device), subjects, self.settings.elm, rng
-                )
-            )
+            figures.append(protocol.paper_protocol(place(inputs), subjects, self.settings.elm, rng))
         return Rows(dict(zip(protocol.FIGURES, np.transpose(figures), strict=True)))
 
     def reduce(self, results: Results) -> MethodResults:

@@ -55,16 +55,12 @@ def tangent_units(work: Work) -> list[Unit]:
 
 
 def fitting_units(work: Work, screens: bool) -> list[Unit]:
-    costs, device = work.costs, work.costs.design.device
-    fold = partial(
-        Unit,
-        cost=costs.permuted - costs.tangent,
-        device=device if costs.permutes_screening else "cpu",
-    )
+    costs = work.costs
+    fold = partial(Unit, cost=costs.permuted - costs.tangent, device=costs.device_of("fold"))
     return [
         *(fold(f"fold/{s}") for s in range(1, costs.design.n_splits)),
-        Unit(FINDINGS, costs.findings),
-        *[Unit(SCREENING, costs.screening, device)] * screens,
+        Unit(FINDINGS, costs.findings, costs.device_of("findings")),
+        *[Unit(SCREENING, costs.screening, costs.device_of("half"))] * screens,
     ]
 
 
