@@ -7,6 +7,7 @@ import numpy as np
 from elmscreen.compute.reproducibility import one_blas_thread
 from elmscreen.data.cohort import Cohort
 from elmscreen.evaluation.metrics import skill
+from elmscreen.evaluation.samples import Sample
 from elmscreen.running.spec import specify_run
 from peers import PEERS
 from problems import planted_cohorts, real_cohorts
@@ -34,12 +35,12 @@ def accuracies(cohort: Cohort) -> list[float]:
         )
         decisions.append([fold.argmax(axis=1) for fold in scores])
     study = plan.units.study
-    folds = [(study.prepare(study.cohort.X, split, "standard"), split) for split in study.folds]
+    folds = [Sample.of(study, study.cohort.X, split, 0, "standard") for split in study.folds]
     for fit in PEERS.values():
         decisions.append(
             [
-                fit(train.astype(float), study.subjects.y[split.train])(test.astype(float))
-                for (train, test), split in folds
+                fit(fold.train.astype(float), fold.subjects.y)(fold.test.astype(float))
+                for fold in folds
             ]
         )
     return [skill(study.gather(folds) == study.subjects.y, study.subjects) for folds in decisions]

@@ -6,16 +6,20 @@ import socket
 import sys
 import threading
 from argparse import Namespace
+from concurrent.futures import ProcessPoolExecutor
 from http import HTTPStatus
 from http.client import HTTPConnection
+from importlib.util import find_spec
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from elmscreen.compute.devices import resolve_device
 from elmscreen.compute.machine import worker_count
-from elmscreen.methods.kfs.device import local_device
+from elmscreen.methods.kfs.device import local_gpu
 from elmscreen.problems import InputError, Problem, counted
 from elmscreen_cli.terminal import say
 from elmscreen_cli.warm_up import compiling
@@ -103,6 +107,16 @@ def _listen(settings: Settings) -> socket.socket:
         raise InputError(Problem(cause, "Choose another with --host or --port.")) from None
 
 
+def _device(settings: Settings) -> str:
+    """A child checks the card, so that this process holds no context on it."""
+
+    def has_gpu() -> bool:
+        with ProcessPoolExecutor(1, get_context("spawn")) as child:
+            return child.submit(local_gpu).result()
+
+    return resolve_device(settings.device, lambda: bool(find_spec("cupy")) and has_gpu())
+
+
 def serve(arguments: Namespace) -> None:
     import uvicorn
 
@@ -126,7 +140,7 @@ def serve(arguments: Namespace) -> None:
     server: uvicorn.Server = uvicorn.Server(config)
     # uvicorn raises the signal again once it has stopped, and the workers must still be ended.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
-    device = local_device(settings.device) if n_workers else "cpu"
+    device = _device(settings) if n_workers else "cpu"
     with (
         compiling(),
         present(database, n_workers, device) as inherited,
@@ -141,7 +155,7 @@ def serve(arguments: Namespace) -> None:
 
 def worker(arguments: Namespace) -> None:
     database = _open(arguments)
-    device = local_device(database.settings.device)
+    device = _device(database.settings)
     start_logging(database.settings)
     n_workers = max(1, worker_count(database.settings.workers))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
@@ -160,7 +174,8 @@ def worker(arguments: Namespace) -> None:
             os.environ.update(settings.as_environment())
             from elmscreen_worker.tasks import consume
 
-            consume(database, settings, n_workers)
+            with local_workers(settings, n_workers, cores=False):
+                consume(database, settings, n_workers)
 
 
 def health(arguments: Namespace) -> None:

@@ -51,8 +51,8 @@ _WAITS = (Unit.status == UnitStatus.WAITING, Unit.version == __version__)
 _LAPSED = select(*_CLAIM).where(Unit.status == UnitStatus.CLAIMED, Unit.lease_until < Now())
 
 
-def count_waiting(database: Database, device: str, most: int) -> int:
-    query = select(Unit.id).where(*_WAITS, Unit.device == device)
+def count_waiting(database: Database, most: int) -> int:
+    query = select(Unit.id).where(*_WAITS, Unit.device == "cpu")
     with database.transaction() as session:
         return len(session.scalars(query.limit(most)).all())
 
@@ -65,26 +65,22 @@ def free_lapsed(database: Database) -> None:
         lose(database, Claim(*row), DIED, Unit.lease_until < Now())
 
 
-def _suits(settings: Settings) -> list[ColumnElement[bool]]:
-    """What makes a unit one for these workers, apart from its memory."""
-    return [Unit.version == __version__, Unit.device.in_(("cpu", settings.device))]
-
-
 def has_work(database: Database, settings: Settings) -> bool:
     """Whether any unit that these workers could take is open. One under way may lead to more."""
     fits = Unit.memory <= (settings.memory_gb or 0) * 2**30
+    suits = Unit.version == __version__, Unit.device.in_(("cpu", settings.device))
     with database.transaction() as session:
-        is_open = exists().where(Unit.status.in_(jobs.OPEN), fits, *_suits(settings))
+        is_open = exists().where(Unit.status.in_(jobs.OPEN), fits, *suits)
         return bool(session.scalar(select(is_open)))
 
 
 @lru_cache(maxsize=8)
-def _claiming(database: Database) -> tuple[Select[int], Update]:
+def _claiming(database: Database, device: str) -> tuple[Select[int], Update]:
     """Which users wait, first the one with the fewest workers; and the claim of a user's unit."""
     settings = database.settings
     other = aliased(Unit)
     running = other.status == UnitStatus.CLAIMED
-    suits = [Unit.status == UnitStatus.WAITING, *_suits(settings)]
+    suits = [*_WAITS, Unit.device == device]
     if settings.memory_gb:
         held = select(func.coalesce(func.sum(other.memory), 0))
         held = held.where(running, other.worker_id == settings.worker_id)
@@ -106,11 +102,11 @@ def _claiming(database: Database) -> tuple[Select[int], Update]:
     )
 
 
-def claim(database: Database) -> Claim | None:
+def claim(database: Database, device: str = "cpu") -> Claim | None:
     """Users take turns. Within a user, units go by their place in their run, so that a short run
     is not stuck behind a long one. An idle worker takes no write lock."""
     free_lapsed(database)
-    users, take = _claiming(database)
+    users, take = _claiming(database, device)
     with database.engine.begin() as connection:
         for user in connection.scalars(users).all():
             if (row := connection.execute(take, {"user": user}).first()) is not None:

@@ -10,8 +10,8 @@ from elmscreen_store.database import Database
 from elmscreen_store.queue import count_waiting, free_lapsed
 
 TASK = "elmscreen.work"
-QUEUES = {device: f"{device}-{__version__}" for device in ("cpu", "gpu")}
-"""By device. A worker of another version must not use up the wake-ups."""
+QUEUE = f"cpu-{__version__}"
+"""A worker of another version must not use up the wake-ups. A GPU's process needs none."""
 SWEEP_SECONDS = 5
 
 logger = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def celery_app(broker_url: str) -> Any:
 
     app = Celery("elmscreen", broker=broker_url)
     app.conf.update(
-        task_default_queue=QUEUES["cpu"],
+        task_default_queue=QUEUE,
         worker_hijack_root_logger=False,
         task_ignore_result=True,
         task_publish_retry=False,
@@ -57,15 +57,12 @@ def wake(database: Database, most: int | None = None) -> None:
         alive = workers.alive(session)
     app = celery_app(url)
     try:
-        for device, queue in QUEUES.items():
-            room = 1 + sum(worker.slots for worker in workers.suited(alive, device))
-            if n_waiting := count_waiting(database, device, most or room):
-                with app.connection_or_acquire() as connection:
-                    declared = app.amqp.queues[queue].queue_declare(
-                        channel=connection.default_channel
-                    )
-                for _ in range(min(n_waiting, room - declared.message_count)):
-                    app.send_task(TASK, queue=queue)
+        room = 1 + sum(worker.slots for worker in workers.suited(alive, "cpu"))
+        if n_waiting := count_waiting(database, most or room):
+            with app.connection_or_acquire() as connection:
+                declared = app.amqp.queues[QUEUE].queue_declare(channel=connection.default_channel)
+            for _ in range(min(n_waiting, room - declared.message_count)):
+                app.send_task(TASK)
     except (OperationalError, RedisError) as error:
         logger.warning("The broker cannot be reached (%s); work waits for it.", error)
 

@@ -26,7 +26,7 @@ def test_weights_and_held_out_outputs_are_those_of_refitting(n_features, n_class
 
     both = np.hstack([X, nuisance])
     for penalty, weights, outputs in zip(
-        path.penalties, path.weights(), path.held_out(fold_of), strict=True
+        path.penalties, path.weights()[0], path.held_out(fold_of), strict=True
     ):
         expected = np.atleast_2d(fitted(both, slice(None), penalty).coef_)[:, :n_features]
         np.testing.assert_allclose(weights, expected.T, atol=1e-5)

@@ -174,7 +174,8 @@ def test_auto_takes_a_gpu_worker_while_one_is_alive(api, database, drain, cohort
         drain()
         assert "No GPU worker" in api.get(run).json()["waits_for"]
         assert api.get(start(api, cohort, **small)).json()["settings"]["device"] == "cpu"
-    while work_once(limited):
+    assert not work_once(limited)
+    while work_once(limited, device=gpu) or work_once(limited):
         pass
     limited.engine.dispose()
     assert api.get(f"{run}/provenance.json").json()["device"] == "gpu"
@@ -207,7 +208,7 @@ def test_deleting_a_run_under_way_logs_nothing(api, database, cohort, unit, monk
 
     def deleted_meanwhile(*arguments):
         assert api.delete(run).status_code == 204
-        running._plan.cache_clear()
+        running._kept_plan.cache_clear()
         handler(*arguments)
 
     monkeypatch.setitem(work._HANDLERS, unit, deleted_meanwhile)
@@ -219,13 +220,11 @@ def test_deleting_a_run_under_way_logs_nothing(api, database, cohort, unit, monk
 def test_wake_ups_do_not_pile_up_while_nobody_takes_them(api, database, cohort, redis_url):
     start(api, cohort)
     work_once(database)
-    with database.transaction() as session:
-        session.execute(update(Unit).values(device="gpu"))
     database.settings.broker_url = redis_url
     for _ in range(20):
         wake.sweep(database)
     with redis.from_url(redis_url) as broker:
-        assert broker.llen(wake.QUEUES["gpu"]) == 1
+        assert broker.llen(wake.QUEUE) == 1
 
 
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)

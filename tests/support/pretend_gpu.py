@@ -17,6 +17,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from support.processes import program
 
 BLOCKS_AT_ONCE = 4
+_IN_CUPY = np.bincount, np.clip, np.flatnonzero, np.hstack, np.linalg.solve, np.take, np.vstack
 
 
 def _inside(value):
@@ -46,7 +47,7 @@ class DeviceArray(NDArrayOperatorsMixin):
         return _called(ufunc, arguments, options)
 
     def __array_function__(self, function, types, arguments, options):
-        assert function in (np.clip, np.hstack, np.linalg.solve), "Check that CuPy has it."
+        assert function in _IN_CUPY, "Check that CuPy has it."
         return _called(function, arguments, options)
 
     def __getitem__(self, key):
@@ -68,8 +69,11 @@ class DeviceArray(NDArrayOperatorsMixin):
     def astype(self, dtype, order="K", copy=True):
         return DeviceArray(self.held.astype(dtype, order=order, copy=copy))
 
-    def max(self):
-        return DeviceArray(np.asarray(self.held.max()))
+    def max(self, axis=None):
+        return DeviceArray(np.asarray(self.held.max(axis)))
+
+    def ravel(self):
+        return DeviceArray(self.held.ravel())
 
     def get(self):
         return self.held.copy()

@@ -3,12 +3,14 @@
 import time
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from threading import Lock
 from typing import Any
 
 from sqlalchemy import select
 
 from elmscreen.arrays import pack
+from elmscreen.compute.devices import compute_on
 from elmscreen.compute.gpu import runtime
 from elmscreen.compute.units import OnProgress
 from elmscreen.data.cohort import Cohort
@@ -21,6 +23,8 @@ from elmscreen_store.jobs import queue_stage
 from elmscreen_store.models import Run
 from elmscreen_store.queue import Claim
 from elmscreen_store.results import UnitResults, store_result
+
+_planning = Lock()
 
 
 def _grid_plan(database: Database, run: Run, cohort: Cohort) -> Plan:
@@ -37,8 +41,13 @@ def _grid_plan(database: Database, run: Run, cohort: Cohort) -> Plan:
     return GridPlan(cohort, grid, read)
 
 
-@lru_cache(maxsize=2)
 def _plan(database: Database, run_id: str) -> Plan:
+    with _planning:  # A GPU's threads share one.
+        return _kept_plan(database, run_id)
+
+
+@lru_cache(maxsize=2)
+def _kept_plan(database: Database, run_id: str) -> Plan:
     with database.transaction() as session:
         run = session.get_one(Run, run_id)
         cohort = Cohort.from_bytes(blobs.read(session, run.data_id))
@@ -61,7 +70,7 @@ def compute(database: Database, claim: Claim, report: OnProgress) -> None:
     plan = _plan(database, run_id)
     results = UnitResults(database, run_id)
     start = time.monotonic()
-    arrays = plan.compute(claim.key, results, report)
+    arrays = compute_on(claim.device, partial(plan.compute, claim.key, results, report))
     if claim.device == "gpu":
         runtime.free_memory()
     values = {"seconds": time.monotonic() - start, "result": pack(arrays)}

@@ -11,20 +11,26 @@ from contextlib import contextmanager
 from elmscreen_store.settings import Settings
 
 _STOP_SECONDS = 5
+_MOST_GPU_THREADS = 8
 
 logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def local_workers(settings: Settings, n_workers: int) -> Iterator[None]:
-    def start() -> subprocess.Popen[bytes]:
+def local_workers(settings: Settings, n_workers: int, *, cores: bool = True) -> Iterator[None]:
+    """One for each of the ``cores``, and one for a GPU, whose threads share the card's context."""
+    kinds = [("cpu", "1")] * n_workers * cores
+    if settings.device == "gpu":
+        kinds.append(("gpu", str(min(n_workers, _MOST_GPU_THREADS))))
+
+    def start(kind: tuple[str, str]) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "elmscreen_worker.local"],
+            [sys.executable, "-P", "-m", "elmscreen_worker.local", *kind],
             stdin=subprocess.PIPE,
             env=os.environ | settings.as_environment(),
         )
 
-    workers = [start() for _ in range(n_workers)]
+    workers = list(map(start, kinds))
     stop = threading.Event()
 
     def replace_the_dead() -> None:
@@ -35,7 +41,7 @@ def local_workers(settings: Settings, n_workers: int) -> Iterator[None]:
                         "A worker ended with status %d; starting another.", worker.returncode
                     )
                     worker.communicate()
-                    workers[index] = start()
+                    workers[index] = start(kinds[index])
 
     thread = threading.Thread(target=replace_the_dead, daemon=True)
     thread.start()

@@ -15,7 +15,7 @@ from elmscreen_store.database import Database
 from elmscreen_store.logs import start_logging, work_in_background
 from elmscreen_store.models import UnitKind
 from elmscreen_store.settings import Settings
-from elmscreen_store.wake import QUEUES, TASK, celery_app, wake
+from elmscreen_store.wake import QUEUE, TASK, celery_app, wake
 from elmscreen_worker.work import work_once
 
 _RELEASE_SECONDS = 0.2
@@ -47,7 +47,6 @@ def work() -> None:
 
 def consume(database: Database, settings: Settings, n_workers: int) -> None:
     """Work until SIGTERM. Celery then waits for the units under way, so they are given back."""
-    queues = ",".join(dict.fromkeys([QUEUES[settings.device], QUEUES["cpu"]]))
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     release = partial(queue.release_all, database, str(settings.worker_id))
     # Again and again, since a wake-up that a process already holds leads to one more claim.
@@ -55,7 +54,7 @@ def consume(database: Database, settings: Settings, n_workers: int) -> None:
     with ExitStack() as stack:
         worker_shutting_down.connect(lambda **_: stack.enter_context(releasing()), weak=False)
         app.worker_main(
-            ["--quiet", "worker", f"--queues={queues}", f"--concurrency={n_workers}", *options]
+            ["--quiet", "worker", f"--queues={QUEUE}", f"--concurrency={n_workers}", *options]
         )
 
 

@@ -63,9 +63,11 @@ def _lease(database: Database, claim: Claim, stop: threading.Event) -> Iterator[
         thread.join()
 
 
-def work_once(database: Database, stop: threading.Event | None = None) -> Claim | None:
+def work_once(
+    database: Database, stop: threading.Event | None = None, device: str = "cpu"
+) -> Claim | None:
     """Do the next unit, if there is one. If the database is down, the lease frees the unit."""
-    if (claim := queue.claim(database)) is None:
+    if (claim := queue.claim(database, device)) is None:
         return None
     about = {"unit": claim.id, "kind": claim.kind, "key": claim.key, "run": claim.run_id}
     try:

@@ -12,4 +12,4 @@ DIGEST = f"{zlib.crc32(b''.join(map(Path.read_bytes, sorted(_KERNELS.glob('*.py'
 def is_compiled() -> bool:
     """Judged by the last kernel that a round needs."""
     cache = Path(os.environ.get("NUMBA_CACHE_DIR") or _KERNELS)
-    return any(cache.rglob(f"trials.try_nodes_{DIGEST}*.nbi"))
+    return any(cache.rglob(f"sweeps.sweep_nodes_{DIGEST}*.nbi"))

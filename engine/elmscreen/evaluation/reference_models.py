@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from elmscreen.arrays import Array
+from elmscreen.compute.devices import place, product
 from elmscreen.data.subjects import Subjects
-from elmscreen.learners.ridge import Regression, RidgePath, inner_folds
+from elmscreen.learners.ridge import Regression, RidgePath, inner_folds, row_products
 from elmscreen.learners.svm.solver import class_scores
 
 RIDGES = np.logspace(-4, 3, 15)
@@ -36,16 +37,18 @@ def tuned_ridge(
     subjects: Subjects,
     rng: np.random.Generator,
     covariates: Array | None = None,
+    gram: Array | None = None,
 ) -> Array:
     """Ridge regression or classification, at the penalty with the least error in inner folds.
 
-    ``covariates`` is `Nuisance.design` of the training rows.
+    ``covariates`` is `Nuisance.design` of the training rows, and ``gram`` a `shared_gram`.
     """
     regression = Regression.of(subjects, covariates)
-    path = RidgePath(train, regression, RIDGES)
+    gram = None if gram is None else gram[: len(train), : len(train)]
+    path = RidgePath(train, regression, RIDGES, gram=gram)
     held_out = regression.root_weight * path.held_out(inner_folds(subjects, rng))
     errors = np.square(held_out - regression.response).sum(axis=(1, 2))
-    weights = path.weights()[errors.argmin()]
+    weights = path.weights()[0][errors.argmin()]
     return _scores((test - regression.mean(train)) @ weights, subjects, regression)
 
 
@@ -81,17 +84,26 @@ def _large_svm(train: Array, test: Array, subjects: Subjects, costs: Array) -> A
     return scores
 
 
-def _gram(X: Array) -> Array:
+def _gram(train: Array, test: Array) -> Array:
     # Few columns make the matrix singular, and float32's rounding would then make it indefinite.
-    X = X.astype(float) if X.shape[1] <= 2 * len(X) else X
-    gram: Array = (X @ X.T).astype(float, copy=False)
-    return gram
+    if train.shape[1] <= 2 * (len(train) + len(test)):
+        train, test = train.astype(float), test.astype(float)
+    across = product(place(test), train.T)
+    return np.block([[row_products(train), across.T], [across, row_products(test)]])
 
 
-def svm_cost(train: Array, subjects: Subjects, rng: np.random.Generator) -> float:
+def shared_gram(train: Array, test: Array) -> Array | None:
+    """The products of all rows, for both the ridge and the SVM; None if there are too many."""
+    return _gram(train, test) if len(train) <= _MOST_KERNEL_ROWS else None
+
+
+def svm_cost(
+    train: Array, subjects: Subjects, rng: np.random.Generator, gram: Array | None = None
+) -> float:
     """The least C with the best balanced accuracy, or R^2, in inner folds."""
     rows = subjects.sample(_SVM_TUNING_PEOPLE, rng)
-    subjects, gram = subjects[rows], _gram(train[rows])
+    subjects = subjects[rows]
+    gram = _gram(train[rows], train[:0]) if gram is None else gram[np.ix_(rows, rows)]
     costs = np.array(SVM_COSTS) / (gram.diagonal().mean() or 1)
     fold_of, sample_weight = subjects.folds(_SVM_FOLDS, rng), subjects.sample_weight(balanced=True)
     skill = np.zeros(costs.size)
@@ -102,17 +114,23 @@ def svm_cost(train: Array, subjects: Subjects, rng: np.random.Generator) -> floa
     return float(costs[skill.round(10).argmax()])
 
 
-def linear_svm(train: Array, test: Array, subjects: Subjects, rng: np.random.Generator) -> Array:
+def linear_svm(
+    train: Array,
+    test: Array,
+    subjects: Subjects,
+    rng: np.random.Generator,
+    gram: Array | None = None,
+) -> Array:
     """A linear SVM, or support vector regression, with C tuned in inner folds."""
-    costs = svm_cost(train, subjects, rng) * subjects.sample_weight(balanced=True)
-    if len(train) > _MOST_KERNEL_ROWS:
+    gram = shared_gram(train, test) if gram is None else gram
+    costs = svm_cost(train, subjects, rng, gram) * subjects.sample_weight(balanced=True)
+    if gram is None:
         return _large_svm(train, test, subjects, costs)
-    gram = _gram(np.vstack([train, test]))
     return _kernel_svm(gram, np.arange(len(train)), subjects, costs)[len(train) :]
 
 
-def cpm(train: Array, test: Array, subjects: Subjects) -> Array:
-    """Connectome-based predictive modelling (Shen et al. 2017), on columns that are all edges.
+def cpm(train: Array, test: Array, subjects: Subjects, is_edge: Array | bool = True) -> Array:
+    """Connectome-based predictive modelling (Shen et al. 2017), on the columns that are edges.
 
     The edges that correlate with the target at p < `CPM_P` are summed, the positive and the
     negative ones apart, and a linear model is fitted on the two sums. Each of several classes has
@@ -124,7 +142,7 @@ def cpm(train: Array, test: Array, subjects: Subjects) -> Array:
     target /= np.where(target.any(axis=0), np.linalg.norm(target, axis=0), 1)
     # Standardised columns have a length of sqrt(rows), or are 0.
     correlations = target.T.astype(np.float32) @ train / len(train) ** 0.5
-    passed = np.abs(correlations) > critical_t / np.sqrt(critical_t**2 + freedom)
+    passed = is_edge & (np.abs(correlations) > critical_t / np.sqrt(critical_t**2 + freedom))
     outputs = np.empty((len(test), len(passed)))
     for column, signs in enumerate(np.sign(correlations) * passed):
         networks = np.column_stack([signs > 0, signs < 0]).astype(np.float32)

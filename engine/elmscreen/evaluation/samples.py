@@ -9,7 +9,8 @@ from elmscreen.compute.units import Results
 from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.study import Split, Study
 from elmscreen.preprocessing import tangent
-from elmscreen.preprocessing.preprocessor import Preprocessor, Scaling
+from elmscreen.preprocessing.preprocessor import Preprocessor
+from elmscreen.preprocessing.scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Sample:
     @classmethod
     def of(cls, study: Study, X: Array, split: Split, number: int, scaling: Scaling) -> Self:
         fitted = study.preprocessor(X, split.train, scaling)
-        train, test = (fitted.transform(X[r], study.nuisance[r]) for r in (split.train, split.test))
+        train, test = (fitted.transform(X, study.nuisance[r], r) for r in (split.train, split.test))
         return cls(number, train, study.training(split), test, study.test_offsets(split), fitted)
 
 
@@ -61,6 +62,13 @@ class Samples:
         """Everyone's features as split ``s`` sees them, before preprocessing."""
         X, whitening = self._study.cohort.X, self.whitening(results, s)
         return X if whitening is None else tangent.embed(X, whitening)
+
+    def of_everyone(self, results: Results) -> Sample:
+        if not self.splits[0].test.size:
+            return self.get(results, 0)
+        return Sample.of(
+            self._study, self.features(results, 0), self._study.everyone, 0, self._scaling
+        )
 
     def get(self, results: Results, s: int) -> Sample:
         """Each thread keeps its last one, since a split's units come one after another."""

@@ -12,7 +12,8 @@ from elmscreen.data.cohort import Cohort
 from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.design import Design
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance, design_of, shared_columns
-from elmscreen.preprocessing.preprocessor import Preprocessor, Scaling
+from elmscreen.preprocessing.preprocessor import Preprocessor
+from elmscreen.preprocessing.scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,9 @@ class Study:
         if (group := self.design.reference_group) is not None:
             reference = self.subjects.y[rows] == self.classes.index(group)
         return Preprocessor.fit(
-            X[rows],
+            X,
             self.nuisance[rows],
+            rows=rows,
             scaling=scaling,
             harmonise=self.design.site_correction == "combat",
             reference=reference,
@@ -116,12 +118,6 @@ class Study:
         """
         numbers = (np.array(self.cohort.phenotypes[name], float) for name in self.cohort.calipers)
         return np.column_stack([design, *numbers])
-
-    def prepare(self, X: Array, split: Split, scaling: Scaling) -> tuple[Array, Array]:
-        """The training and the test rows of ``X``, preprocessed as the training rows dictate."""
-        fitted = self.preprocessor(X, split.train, scaling)
-        train, test = (fitted.transform(X[r], self.nuisance[r]) for r in (split.train, split.test))
-        return train, test
 
     def gather(self, per_fold: list[Array]) -> Array:
         """Each fold's (test rows, ...) values as one (repeats, subjects, ...) array."""

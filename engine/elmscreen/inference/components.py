@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from elmscreen.arrays import Array
+from elmscreen.compute.devices import fetch
 
 
 def label_edges(ends: Array, graph: Array) -> Array:
@@ -24,10 +25,11 @@ def largest_components(scores: Array, beyond: Array, ends: Array) -> Array:
 
     ``scores`` and ``beyond``, which says where they pass the threshold, are (features, draws).
     """
-    feature, draw = np.divmod(np.flatnonzero(beyond), scores.shape[1])
-    is_edge = ends.min(axis=1)[feature] >= 0
-    feature, draw = feature[is_edge], draw[is_edge]
-    component = label_edges(ends[feature], 2 * draw + (scores[feature, draw] > 0))
+    places = np.flatnonzero(beyond)
+    feature, draw = np.divmod(fetch(places), scores.shape[1])
+    is_edge = np.minimum(*ends.T)[feature] >= 0
+    feature, draw, rises = feature[is_edge], draw[is_edge], fetch(scores.ravel()[places] > 0)
+    component = label_edges(ends[feature], 2 * draw + rises[is_edge])
     largest = np.zeros(scores.shape[1], np.int64)
     np.maximum.at(largest, draw, np.bincount(component)[component])
     return largest

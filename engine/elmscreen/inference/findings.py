@@ -1,11 +1,13 @@
 """All the tests of a cohort, in one pass over the permutations."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from elmscreen.arrays import Array
+from elmscreen.compute.devices import place
 from elmscreen.data.subjects import Subjects
 from elmscreen.inference.components import label_edges, largest_components
 from elmscreen.inference.corrections import PooledNull, StepDown, p_values
@@ -86,6 +88,7 @@ def compute_findings(
     threshold = _threshold(model, component_t)
     limit = model.score_at(threshold**2 if model.n_columns == 1 else threshold)
     widenings = [model.widening(fit.squares) for fit in fits]
+    fits[0] = replace(fits[0], errors=place(fits[0].errors))
     permuted, flipped = (
         _Null(fits, ends, limit, widenings),
         _Null(fits, ends, limit, [1] * len(fits)),
@@ -165,7 +168,7 @@ def _threshold(model: LinearModel, t: float) -> float:
     if model.n_columns == 1:
         return t
     df = model.df - model.n_columns
-    return float(stats.f.isf(2 * stats.t.sf(t, df), model.n_columns, df))
+    return float(special.fdtri(model.n_columns, df, 1 - 2 * special.stdtr(df, -t)))
 
 
 def _components(score: Array, nulls: list[_Null], threshold: float, signed: bool) -> Components:

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import linalg
 
 from elmscreen.arrays import Array
+from elmscreen.compute.devices import beside
 from elmscreen.inference.regression import basis_of, dots, inverse_root, ratio, residuals
 from elmscreen.inference.strata import Stratum
 
@@ -233,8 +234,10 @@ def _whitened(drawn: Array, left: Array) -> Array:
 
 
 def scores_under(draws: Array, errors: Array) -> Array:
-    """(features, draws)"""
+    """(features, draws), on the device of ``errors``."""
+    draws = beside(draws, errors)
     if draws.shape[1] == 1:
-        return np.asarray(errors @ draws[:, 0].T)
-    squares = sum(np.square(errors @ column.T) for column in draws.swapaxes(0, 1))
-    return np.asarray(np.sqrt(squares))
+        scores: Array = errors @ draws[:, 0].T
+    else:
+        scores = np.sqrt(sum(np.square(errors @ draws[:, c].T) for c in range(draws.shape[1])))
+    return scores

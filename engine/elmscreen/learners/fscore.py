@@ -28,3 +28,10 @@ def f_scores(X: Array, subjects: Subjects) -> Array:
 
 def best_first(scores: Array) -> Array:
     return np.argsort(-scores, kind="stable")
+
+
+def strongest(scores: Array, n: int) -> Array:
+    """``best_first(scores)[:n]``, without sorting the rest."""
+    least = np.partition(scores, -n)[-n] if n < scores.size else -np.inf
+    leading = np.flatnonzero(scores >= least)
+    return np.asarray(leading[best_first(scores[leading])[:n]])

@@ -5,7 +5,7 @@ from typing import Literal
 
 from elmscreen.data.limits import Limited, bounded
 from elmscreen.learners.elm.settings import ElmSettings
-from elmscreen.preprocessing.preprocessor import Scaling
+from elmscreen.preprocessing.scaling import Scaling
 
 
 @dataclass(frozen=True, kw_only=True)

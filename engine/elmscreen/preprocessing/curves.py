@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.preprocessing.gaps import centred
 
 _QUANTILES = np.linspace(0, 1, 9)
 _N_POWERS, _N_WAVES = 2, 6
@@ -41,13 +42,6 @@ def _unit(columns: Array, basis: Array) -> Array:
     length[length <= _ROUNDING * np.linalg.norm(columns, axis=0)] = np.inf
     unit: Array = rest / length
     return unit
-
-
-def _centred(columns: Array) -> Array:
-    """A missing value becomes 0."""
-    observed = ~np.isnan(columns)
-    mean = columns.sum(axis=0, where=observed) / np.maximum(observed.sum(axis=0), 1)
-    return np.where(observed, columns - mean, 0)
 
 
 def _strengths(directions: Array, parts: list[Array], taken: Array) -> Array:
@@ -82,8 +76,8 @@ class Curves:
         return cls(np.array(terms), np.array(quantiles)) if terms else cls()
 
     @classmethod
-    def fit(cls, X: Array, design: Array, known: Array) -> Self:
-        """The terms that ``X`` follows beyond the ``design`` and the ``known`` columns.
+    def fit(cls, X: Array, rows: Array, design: Array, known: Array) -> Self:
+        """The terms that ``X[rows]`` follows beyond the ``design`` and the ``known`` columns.
 
         Those hold the sites and the target, so that a difference between groups is not mistaken
         for a curve. A term counts if it stands out in all features together, or in any one.
@@ -91,15 +85,15 @@ class Curves:
         candidates = cls._candidates(design)
         if not (n_terms := len(candidates.terms)):
             return candidates
-        constant = np.ones((len(X), 1))
-        straight = _unit(_centred(np.hstack([design, known])), constant[:, :0])
+        constant = np.ones((rows.size, 1))
+        straight = _unit(centred(np.hstack([design, known])), constant[:, :0])
         basis = _span(np.hstack([constant, straight]))
-        random = np.random.default_rng(0).normal(size=(len(X), _N_DIRECTIONS))
-        directions = np.hstack([_centred(candidates.expand(design)[:, -n_terms:]), random])
+        random = np.random.default_rng(0).normal(size=(rows.size, _N_DIRECTIONS))
+        directions = np.hstack([centred(candidates.expand(design)[:, -n_terms:]), random])
         parts = np.array_split(X, min(X.shape[1], 1 + X.size // _CACHED_CELLS), axis=1)
-        left = [_unit(_centred(part), basis).astype(np.float32) for part in parts]
+        left = [_unit(centred(part[rows]), basis).astype(np.float32) for part in parts]
         chosen: list[int] = []
-        while len(X) - basis.shape[1] > _ROWS_FOR_A_TERM * (len(chosen) + 1):
+        while rows.size - basis.shape[1] > _ROWS_FOR_A_TERM * (len(chosen) + 1):
             tried = _unit(directions, basis)
             strengths = _strengths(tried, left, basis[:, basis.shape[1] - len(chosen) :])
             by_chance = strengths[:, n_terms:].max(axis=1, keepdims=True)

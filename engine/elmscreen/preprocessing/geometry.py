@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays
+from elmscreen.compute.kernels.spectra import eigh
 
 _FEWEST_REGIONS = 3
 _LEAST_FILLED = 0.9
@@ -18,13 +19,12 @@ _INSPECTED_SUBJECTS = 10
 _ROUNDING = 1e-3
 _LARGEST_FISHER_Z = 3
 """But for one value in a hundred. It stands for a correlation of 0.995."""
-_VALUES_AT_ONCE = 2**20
 
 
 def _matrices(correlations: Array, ends: Array) -> Array:
     """(subjects, regions, regions). A missing edge counts as no correlation."""
     size = ends.max() + 1
-    matrices = np.tile(np.eye(size), (len(correlations), 1, 1))
+    matrices = np.tile(np.eye(size, dtype=np.float32), (len(correlations), 1, 1))
     first, second = ends.T
     matrices[:, first, second] = matrices[:, second, first] = np.nan_to_num(correlations)
     return matrices
@@ -42,7 +42,7 @@ def _edge_sets(feature_regions: Array) -> list[Array]:
     left = np.flatnonzero((pairs[:, 0] >= 0) & (pairs[:, 0] != pairs[:, 1]))
     sets = []
     while left.size:
-        first = np.unique(pairs[left], axis=0, return_index=True)[1]
+        first = np.unique(pairs[left] @ [pairs.max() + 1, 1], return_index=True)[1]
         sets.append(np.sort(left[first]))
         left = np.delete(left, first)
     return sets
@@ -60,21 +60,26 @@ class LogEuclidean:
     """The values are turned back into correlations first."""
 
     @classmethod
-    def detect(cls, X: Array, feature_regions: Array | None) -> Self | None:
-        """From a cohort's values as read. None unless they hold correlations or Fisher z.
+    def detect(
+        cls, X: Array, feature_regions: Array | None, rows: Array | None = None
+    ) -> Self | None:
+        """From a cohort's ``rows`` as read. None unless they hold correlations or Fisher z.
 
         Those are small, and either take both signs or make positive semidefinite matrices.
         Streamline counts, lengths and anisotropies are neither.
         """
         if feature_regions is None:
             return None
+        rows = np.arange(len(X)) if rows is None else rows
         for edges in _edge_sets(feature_regions):
             ends = np.unique(feature_regions[edges], return_inverse=True)[1].reshape(-1, 2)
             if not _fills(edges, ends):
                 continue
-            largest = np.maximum(np.fmax.reduce(X), -np.fmin.reduce(X))[edges]
-            form = cls(edges, ends, bool((largest > 1 + _ROUNDING).any()))
-            if form._suits(X[:: max(1, len(X) // _INSPECTED_SUBJECTS), edges]):
+            beyond = np.zeros(X.shape[1], bool)
+            for row in rows:
+                beyond |= np.abs(X[row]) > 1 + _ROUNDING
+            form = cls(edges, ends, bool(beyond[edges].any()))
+            if form._suits(X[np.ix_(rows[:: max(1, rows.size // _INSPECTED_SUBJECTS)], edges)]):
                 return form
         return None
 
@@ -98,16 +103,18 @@ class LogEuclidean:
         correlation give negative eigenvalues, for which the logarithm goes on as a straight line.
         """
         mapped, (first, second) = X.astype(np.float32), self.ends.T
-        step = max(1, _VALUES_AT_ONCE // int(self.ends.max() + 1) ** 2)
-        for start in range(0, len(X), step):
-            rows = slice(start, start + step)
-            values = X[rows, self.edges]
-            power, vectors = np.linalg.eigh(_matrices(self._correlations(values), self.ends))
+        size = int(self.ends.max()) + 1
+        matrix, places = np.eye(size, dtype=np.float32), first * size + second
+        cells, mirrored = matrix.reshape(-1), second * size + first
+        for row in mapped:
+            values = row[self.edges]
+            missing = np.isnan(values)
+            cells[places] = cells[mirrored] = np.where(missing, 0, self._correlations(values))
+            power, vectors = eigh(matrix)
             # Halving would change only the diagonal, which is left out.
             power = np.log1p(np.maximum(power, 0)) + np.minimum(power, 0)
-            logarithms = (vectors * power[:, None]) @ vectors.mT
-            mapped[rows, self.edges] = np.where(
-                np.isnan(values), np.nan, logarithms[:, first, second]
+            row[self.edges] = np.where(
+                missing, np.nan, ((vectors * power) @ vectors.T).take(places)
             )
         return mapped
 

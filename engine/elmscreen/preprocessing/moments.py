@@ -1,35 +1,13 @@
-"""Each site's means and spreads of the features, in one pass that copies little at a time."""
+"""Each site's means and spreads of the features."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from elmscreen.arrays import Array
+from elmscreen.compute.kernels.columns import add_moments
 from elmscreen.preprocessing.nuisance import Nuisance
-
-_CACHED_CELLS = 60_000
-_FEWEST_COLUMNS = 64
-
-
-def site_blocks(nuisance: Nuisance, n_features: int) -> Iterator[tuple[int, Array, slice]]:
-    """A site, its rows, and as many features as then fit in the processor's cache."""
-    for site in np.unique(nuisance.site):
-        rows = np.flatnonzero(nuisance.site == site)
-        step = max(_FEWEST_COLUMNS, _CACHED_CELLS // rows.size)
-        for first in range(0, n_features, step):
-            yield site, rows, slice(first, first + step)
-
-
-def observed_mean(X: Array) -> Array:
-    """Of each column; 0 where all of it is missing."""
-    mean: Array = X.sum(axis=0, dtype=float) / max(len(X), 1)
-    if (gaps := np.isnan(mean)).any():
-        observed = ~np.isnan(values := X[:, gaps])
-        sums = values.sum(axis=0, where=observed, dtype=float)
-        mean[gaps] = sums / np.maximum(observed.sum(axis=0), 1)
-    return mean
 
 
 @dataclass(frozen=True)
@@ -42,21 +20,17 @@ class SiteMoments:
     """Summed, about the mean."""
 
     @classmethod
-    def of(
-        cls, block: Callable[[Array, slice], Array], nuisance: Nuisance, n_features: int
-    ) -> Self:
-        """``block`` gives a copy of the values at some rows and features."""
-        count, mean, squares = np.zeros((3, nuisance.n_sites + 1, n_features))
-        for site, rows, part in site_blocks(nuisance, n_features):
-            values = block(rows, part)
-            mean[site, part] = observed_mean(values)
-            values -= mean[site, part]
-            count[site, part] = rows.size
-            if (missing := np.isnan(values)).any():
-                values[missing] = 0
-                count[site, part] -= missing.sum(axis=0)
-            squares[site, part] = np.einsum("ij,ij->j", values, values)
-        return cls(count, mean, squares)
+    def of(cls, X: Array, rows: Array, nuisance: Nuisance, mean: Array, slopes: Array) -> Self:
+        """Of those rows, less ``mean`` and what the centred design of ``nuisance`` explains.
+
+        The second pass is about the means of the first, which keeps a constant's squares at 0.
+        """
+        means = np.zeros((nuisance.n_sites + 1, mean.size))
+        for _ in range(2):
+            count, sums, squares = moments = np.zeros((3, *means.shape))
+            add_moments(X, rows, nuisance.site, mean, nuisance.design, slopes, means, moments)
+            means += sums / np.maximum(count, 1)
+        return cls(count, means, squares)
 
     def spread(self, shift: Array, stretch: Array, n_rows: int) -> Array:
         """The standard deviation of ``(values - shift) * stretch``, with 0 for a missing one."""
@@ -66,3 +40,12 @@ class SiteMoments:
         of_missing = (n_rows - self.count.sum(axis=0)) * np.square(overall)
         spread: Array = np.sqrt((squares.sum(axis=0) + of_missing) / n_rows)
         return spread
+
+
+def mean_of_rows(X: Array, rows: Array) -> Array:
+    """Of each column's observed values; 0 where it has none."""
+    zeros, none = np.zeros((1, X.shape[1])), Nuisance.none(rows.size)
+    count, sums, _ = moments = np.zeros((3, *zeros.shape))
+    add_moments(X, rows, none.site, zeros[0], none.design, zeros[:0], zeros, moments)
+    mean: Array = sums[0] / np.maximum(count[0], 1)
+    return mean

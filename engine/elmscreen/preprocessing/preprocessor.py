@@ -1,61 +1,52 @@
 """Imputation, removal of site and covariate effects, and scaling, all fitted on training rows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from functools import partial
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from elmscreen.arrays import Array, Arrays, prefixed
+from elmscreen.compute.kernels.columns import correct
 from elmscreen.preprocessing import combat
 from elmscreen.preprocessing.curves import Curves
-from elmscreen.preprocessing.moments import SiteMoments, observed_mean, site_blocks
+from elmscreen.preprocessing.gaps import centred, observed_mean
+from elmscreen.preprocessing.moments import SiteMoments, mean_of_rows
 from elmscreen.preprocessing.nuisance import UNSEEN, Nuisance
-
-Scaling = Literal["standard", "range", "none"]
-"""To mean 0 and standard deviation 1, to [0, 1], or as given."""
+from elmscreen.preprocessing.scaling import Scaling
 
 # Variation below this share of a feature's size is rounding error.
 _CONSTANT = 1e-10
+_CELLS_AT_ONCE = 2**21
 
 
-def _centred(X: Array, mean: Array) -> Array:
-    """``X - mean``, where a missing value becomes 0."""
-    centred: Array = X - mean
-    centred[np.isnan(centred)] = 0
-    return centred
+def _floats(X: Array) -> Array:
+    """In one of the two forms that the kernels are compiled for."""
+    return np.require(X, np.float32 if X.dtype == np.float32 else float, "CW")
 
 
-def _slopes(X: Array, mean: Array, nuisance: Nuisance) -> Array:
+def _parts(X: Array, rows: Array) -> list[Array]:
+    """Places among ``rows``, few enough to copy."""
+    n_parts = min(rows.size, 1 + rows.size * X.shape[1] // _CELLS_AT_ONCE)
+    return np.array_split(np.arange(rows.size), n_parts)
+
+
+def _slopes(X: Array, rows: Array, mean: Array, nuisance: Nuisance) -> Array:
     """(columns, features): least squares on the covariates, within sites."""
     slopes = np.zeros((nuisance.design.shape[1], X.shape[1]))
     if not slopes.size:
         return slopes
-
-    def within_site(values: Array) -> Array:
-        return _centred(values, observed_mean(values))
-
     design: Array = np.empty(nuisance.design.shape)
-    for _, rows, part in site_blocks(nuisance, design.shape[1]):
-        design[rows, part] = within_site(nuisance.design[rows, part])
+    for site in np.unique(nuisance.site):
+        design[nuisance.site == site] = centred(nuisance.design[nuisance.site == site])
     # Scaling the columns first makes one cut-off right for head sizes and indicators alike.
     size = np.abs(design).max(axis=0, initial=0)
     size[size <= _CONSTANT * np.fmax.reduce(np.abs(nuisance.design), initial=0)] = np.inf
     inverse = np.linalg.pinv(design / size, _CONSTANT) / size[:, None]
-    for _, rows, part in site_blocks(nuisance, X.shape[1]):
-        slopes[:, part] += inverse[:, rows] @ within_site(X[rows, part] - mean[part])
+    sites = replace(nuisance, design=np.empty((rows.size, 0)))
+    shift = SiteMoments.of(X, rows, sites, mean, slopes[:0]).mean
+    for part in _parts(X, rows):
+        slopes += inverse[:, part] @ centred(X[rows[part]] - mean, shift[sites.site[part]])
     return slopes
-
-
-def _residuals(
-    X: Array, mean: Array, design: Array, slopes: Array, rows: Array, part: slice
-) -> Array:
-    """A block of ``X``, less its mean and what the centred ``design`` explains."""
-    values: Array = X[rows, part] - mean[part]
-    if slopes.size:
-        values -= design[rows] @ slopes[:, part]
-    return values
 
 
 def _harmonise(moments: SiteMoments, shift: Array, stretch: Array) -> None:
@@ -94,25 +85,28 @@ class Preprocessor:
         nuisance: Nuisance | None = None,
         *,
         scaling: Scaling,
+        rows: Array | None = None,
         harmonise: bool = False,
         reference: Array | slice = slice(None),
         target: Array | None = None,
     ) -> Self:
-        """The covariates' effects come from the ``reference`` rows. ``harmonise`` is ComBat.
+        """On ``rows`` of ``X``, by default all; the other arguments cover those rows alone.
 
+        The covariates' effects come from the ``reference`` among them. ``harmonise`` is ComBat.
         ``target`` (rows, outputs) only helps to tell which curves the covariates need.
         """
-        nuisance = Nuisance.none(len(X)) if nuisance is None else nuisance
-        rows, curves = np.arange(len(X))[reference], Curves()
+        X, rows = _floats(X), np.arange(len(X)) if rows is None else rows
+        nuisance = Nuisance.none(rows.size) if nuisance is None else nuisance
+        chosen, curves = np.arange(rows.size)[reference], Curves()
         if nuisance.design.size:
             known = nuisance.site_indicators
             known = known if target is None else np.hstack([known, target])
-            curves = Curves.fit(X[reference], nuisance.design[rows], known[rows])
-        nuisance = replace(nuisance, design=curves.expand(nuisance.design))
-        mean, design_mean = observed_mean(X), observed_mean(nuisance.design)
-        slopes = _slopes(X[reference], mean, nuisance[rows])
-        design = _centred(nuisance.design, design_mean)
-        moments = SiteMoments.of(partial(_residuals, X, mean, design, slopes), nuisance, mean.size)
+            curves = Curves.fit(X, rows[chosen], nuisance.design[chosen], known[chosen])
+        expanded = replace(nuisance, design=curves.expand(nuisance.design))
+        mean, design_mean = mean_of_rows(X, rows), observed_mean(expanded.design)
+        slopes = _slopes(X, rows[chosen], mean, expanded[chosen])
+        design = np.ascontiguousarray(centred(expanded.design, design_mean))
+        moments = SiteMoments.of(X, rows, replace(nuisance, design=design), mean, slopes)
         shift, stretch = moments.mean.copy(), np.ones_like(moments.mean)
         shift[UNSEEN] = 0
         if harmonise:
@@ -120,42 +114,39 @@ class Preprocessor:
         fitted = cls(mean, slopes, shift, stretch, np.ones_like(mean), mean, design_mean, curves)
         if scaling == "none":
             return fitted
-        low, spread = np.zeros_like(mean), moments.spread(shift, stretch, len(X))
+        low, spread = np.zeros_like(mean), moments.spread(shift, stretch, rows.size)
         if scaling == "range":
-            low, spread = fitted._range(X, nuisance, design)
+            low, spread = replace(fitted, offset=low)._range(X, rows, nuisance)
         size = np.abs(mean) + np.abs(shift).max(axis=0) + np.abs(design).max(axis=0) @ abs(slopes)
         spread[spread <= _CONSTANT * size] = np.inf
         return replace(fitted, gain=1 / spread, offset=-low / spread)
 
-    def _corrected(
-        self, X: Array, nuisance: Nuisance, design: Array
-    ) -> Iterator[tuple[Array, slice, Array]]:
-        """Rows, features and their unscaled values, block by block. ``design`` is centred."""
-        for site, rows, part in site_blocks(nuisance, X.shape[1]):
-            values = _residuals(X, self.mean, design, self.slopes, rows, part)
-            values -= self.shift[site, part]
-            values *= self.stretch[site, part]
-            values[np.isnan(values)] = 0
-            yield rows, part, values
-
-    def _range(self, X: Array, nuisance: Nuisance, design: Array) -> tuple[Array, Array]:
+    def _range(self, X: Array, rows: Array, nuisance: Nuisance) -> tuple[Array, Array]:
         """Each feature's least value, and how far the largest lies above it."""
         low, high = np.full(X.shape[1], np.inf), np.full(X.shape[1], -np.inf)
-        for _, part, values in self._corrected(X, nuisance, design):
-            low[part] = np.minimum(low[part], values.min(axis=0))
-            high[part] = np.maximum(high[part], values.max(axis=0))
+        for part in _parts(X, rows):
+            values = self.transform(X, nuisance[part], rows[part])
+            low, high = np.minimum(low, values.min(axis=0)), np.maximum(high, values.max(axis=0))
         return low, high - low
 
-    def transform(self, X: Array, nuisance: Nuisance | None = None) -> Array:
-        """(subjects, features) in float32, with no missing values."""
-        nuisance = Nuisance.none(len(X)) if nuisance is None else nuisance
-        design, scaled = nuisance.design, np.empty(X.shape, np.float32)
+    def transform(
+        self, X: Array, nuisance: Nuisance | None = None, rows: Array | None = None
+    ) -> Array:
+        """(rows, features) in float32, with no missing values. The arguments are as in `fit`."""
+        rows = np.arange(len(X)) if rows is None else rows
+        nuisance = Nuisance.none(rows.size) if nuisance is None else nuisance
+        design, scaled = np.empty((rows.size, 0)), np.empty((rows.size, X.shape[1]), np.float32)
         if self.slopes.size:
-            design = _centred(self.curves.expand(design), self.design_mean)
-        for rows, part, values in self._corrected(X, nuisance, design):
-            values *= self.gain[part]
-            values += self.offset[part]
-            scaled[rows, part] = values
+            design = centred(self.curves.expand(nuisance.design), self.design_mean)
+        fitted = self.mean, design, self.slopes, self.shift, self.stretch, self.gain, self.offset
+        # The compiled loops check no bounds.
+        n_sites, n_features = len(self.shift), X.shape[1]
+        shapes = (n_features,), (rows.size, len(self.slopes)), (len(self.slopes), n_features)
+        shapes += 2 * ((n_sites, n_features),) + 2 * ((n_features,),)
+        if tuple(map(np.shape, fitted)) != shapes or nuisance.site.max(initial=UNSEEN) >= n_sites:
+            raise ValueError("The preprocessing does not fit these features, sites or covariates.")
+        arrays = (np.require(array, float, "CW") for array in fitted)
+        correct(_floats(X), rows, nuisance.site, *arrays, scaled)
         return scaled
 
     def keep(self, features: Array, gains: Array) -> Self:

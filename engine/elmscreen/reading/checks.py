@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
-from elmscreen.preprocessing.preprocessor import Preprocessor
+from elmscreen.preprocessing.gaps import centred
 from elmscreen.problems import counted, listing
 from elmscreen.reading import limits
 from elmscreen.reading.features.ids import same_people
@@ -78,7 +78,7 @@ def _outliers(cohort: Cohort, log: ProblemLog) -> None:
     if len(cohort.X) < 8:
         return
     X = cohort.X[:, :: 1 + cohort.X.shape[1] // _OUTLIER_SAMPLE]
-    X = Preprocessor.fit(X, scaling="none").transform(X)
+    X = centred(X)
     away = np.abs(X - np.median(X, axis=0))
     scale = np.median(away, axis=0)
     if not (scale > 0).any():

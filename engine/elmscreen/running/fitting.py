@@ -58,12 +58,15 @@ def _reference_scores(study: Study, standardised: Sample, split: Split) -> dict[
     train, test, subjects = standardised.train, standardised.test, standardised.subjects
     rng = stream(study.seed, Purpose.BASELINES, standardised.number)
     removed = study.removed_design(standardised.preprocessor, split)
+    gram = reference_models.shared_gram(train, test)
     scores = {
-        "ridge_all_features": reference_models.tuned_ridge(train, test, subjects, rng, removed),
-        "svm_all_features": reference_models.linear_svm(train, test, subjects, rng),
+        "ridge_all_features": reference_models.tuned_ridge(
+            train, test, subjects, rng, removed, gram
+        ),
+        "svm_all_features": reference_models.linear_svm(train, test, subjects, rng, gram),
     }
     if (ends := study.cohort.feature_regions) is not None and (edges := ends[:, 1] >= 0).any():
-        scores["cpm"] = reference_models.cpm(train[:, edges], test[:, edges], subjects)
+        scores["cpm"] = reference_models.cpm(train, test, subjects, edges)
     return {name: values + study.test_offsets(split) for name, values in scores.items()}
 
 
@@ -112,7 +115,7 @@ def fit_final_model(
     study, selection = units.study, units.selection(results, 0)
     X, whitening = units.samples.features(results, 0), units.samples.whitening(results, 0)
     whitening = np.empty((0, 0)) if whitening is None else whitening
-    sample = Sample.of(study, X, study.everyone, 0, units.settings.scaling)
+    sample = units.samples.of_everyone(results)
     preprocessor, kept = sample.preprocessor, np.flatnonzero(selection.selected)
     network = units.final_elm.fit(selection.inputs(sample.train), sample.subjects, 0)
     predictor: Predictor

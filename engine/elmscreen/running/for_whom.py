@@ -11,6 +11,7 @@ from elmscreen.compute.units import Results
 from elmscreen.data.tables import Table
 from elmscreen.evaluation.for_whom import for_whom
 from elmscreen.evaluation.held_out import in_first_repeat
+from elmscreen.evaluation.samples import Sample
 from elmscreen.evaluation.scored import Scored
 from elmscreen.evaluation.study import Study
 from elmscreen.evaluation.summary import Summary, Training
@@ -46,7 +47,7 @@ def _contrasts(study: Study, X: Array) -> Array:
     if len(study.classes) <= 2:
         positive = 1 if study.positive is None else study.positive
         return np.tile([positive, 1 - positive], (X.shape[1], 1))
-    X, y = study.prepare(X, study.everyone, "none")[0], study.subjects.y
+    X, y = Sample.of(study, X, study.everyone, 0, "none").train, study.subjects.y
     means = np.array([X[y == label].mean(axis=0) for label in range(len(study.classes))])
     return np.column_stack([means.argmax(axis=0), means.argmin(axis=0)])
 

@@ -1,9 +1,16 @@
-"""Small positive definite systems in compiled loops, where calling LAPACK would cost more."""
+"""Positive definite systems, without the copies that NumPy makes or the GIL that SciPy holds."""
 
 import numpy as np
+from llvmlite.binding import add_symbol
+from numba import types
+from numba.extending import get_cython_function_address
 
 from elmscreen.arrays import Array
 from elmscreen.compute.kernels import kernel
+
+# By name, since numba caches no function that holds an address.
+add_symbol("elmscreen_dpotrf", get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf"))
+_potrf = types.ExternalFunction("elmscreen_dpotrf", types.void(*[types.voidptr] * 5))
 
 
 @kernel
@@ -23,12 +30,22 @@ def subtract(into: Array, factor: float, values: Array) -> None:
 
 @kernel
 def factor(matrix: Array) -> None:
-    """Replace the lower triangle of ``matrix`` by L, where L L' is the matrix."""
+    """Replace the lower triangle of ``matrix`` by L, where L L' is the matrix. For tiny ones."""
     for i in range(len(matrix)):
         row = matrix[i]
         for j in range(i):
             row[j] = (row[j] - dot(row[:j], matrix[j, :j])) / matrix[j, j]
         row[i] = np.sqrt(max(row[i] - dot(row[:i], row[:i]), 1e-14 * row[i]))
+
+
+@kernel
+def lapack_factor(matrix: Array) -> None:
+    """As `factor`, for a contiguous ``matrix`` of float64. LAPACK sees it transposed."""
+    side, size = np.array([ord("U")], np.uint8), np.array([len(matrix)], np.int32)
+    fault = np.zeros(1, np.int32)
+    _potrf(side.ctypes, size.ctypes, matrix.ctypes, size.ctypes, fault.ctypes)
+    if fault[0]:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
 
 
 @kernel
@@ -50,11 +67,22 @@ def solve_subsets(system: Array, rows: Array, target: Array) -> Array:
         chosen = rows[subset]
         for i in range(size):
             whole = system[chosen[i]]
-            for j in range(size):
+            for j in range(i + 1):
                 subsystem[i, j] = whole[np.uint64(chosen[j])]
-        lower = np.ascontiguousarray(np.linalg.cholesky(subsystem))
+        lapack_factor(subsystem)
         for k in range(target.shape[1]):
             values = target[:, k][chosen]
-            solve(lower, values)
+            solve(subsystem, values)
             solved[subset, :, k] = values
     return solved
+
+
+def solve_shifted(matrix: Array, diagonal: Array | float, target: Array) -> Array:
+    """(rows, outputs): the solution of ``matrix + diag(diagonal)``, in float64."""
+    system = matrix.astype(float, order="C")
+    system.flat[:: len(system) + 1] += diagonal
+    lapack_factor(system)
+    solved = target.T.astype(float, order="C")
+    for values in solved:
+        solve(system, values)
+    return solved.T

@@ -4,15 +4,18 @@ The focused ones choose their own features, anew in every inner fold. A screenin
 the inner folds' labels, and would win the validation even on noise.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.learners.blend.model import Member, winsorised
+from elmscreen.compute.devices import using
+from elmscreen.compute.kernels.cholesky import solve_shifted
+from elmscreen.learners.blend.model import MOST_DEVIATIONS, Member, winsorised
 from elmscreen.learners.elm.layer import HiddenLayer
+from elmscreen.learners.fscore import strongest
 from elmscreen.learners.ridge import RIDGES, Regression, RidgePath
 
 _SPREAD = 2.0
@@ -38,27 +41,16 @@ class Candidates:
     """On all rows."""
 
 
-def _member(
-    inputs: Array,
-    columns: Array,
-    beta: Array,
-    layer: HiddenLayer | None = None,
-    gains: Array = _NO_GAINS,
-    view: int = 0,
-) -> Member:
-    """Its outputs have a mean of 0 on the ``columns`` that it was fitted on."""
-    return Member(view, inputs, gains, layer, beta, -columns.mean(axis=0, dtype=float) @ beta)
-
-
 def on_all_features(
     X: Array, view: int, regression: Regression, fold_of: Array, layer: HiddenLayer | None = None
 ) -> Candidates:
     """Tuning on a few hundred subjects is noisy, so the prior favours a strong ridge."""
-    columns, gains = winsorised(X), _NO_GAINS
-    if layer is not None:
-        columns, gains = layer.transform(columns), np.ones(X.shape[1], np.float32)
-    path = RidgePath(columns, regression)
-    member = _member(np.arange(X.shape[1]), columns, path.weights(), layer, gains, view)
+    if layer is None:
+        path, gains = RidgePath(X, regression, bound=MOST_DEVIATIONS), _NO_GAINS
+    else:
+        path = RidgePath(layer.transform(winsorised(X), widen=False), regression)
+        gains = np.ones(X.shape[1], np.float32)
+    member = Member(view, np.arange(X.shape[1]), gains, layer, *path.weights())
     prior = np.minimum(RIDGES / _USUAL_RIDGE, _USUAL_RIDGE / RIDGES)
     return Candidates(path.held_out(fold_of), prior, lambda: member)
 
@@ -67,32 +59,33 @@ def wide_layer(n_inputs: int, rng: np.random.Generator) -> HiddenLayer:
     return HiddenLayer.draw(n_inputs, _NODES, _SPREAD, rng)
 
 
-def _reweighted(columns: Array, response: Array, ridge: float, n_steps: int) -> list[Array]:
+def _reweighted(columns: Array, response: Array) -> Iterator[Array]:
     """Ridge weights, with each input scaled by its weight in the step before.
 
     That keeps an input that only cancels another's noise, which no test of it alone would.
     """
-    wide, steps = len(columns) <= columns.shape[1], []
+    wide, response = len(columns) <= columns.shape[1], response.astype(columns.dtype)
     if not wide:
         products, along = columns.T @ columns, columns.T @ response
-    variance = np.ones(columns.shape[1])
-    for _ in range(n_steps + 1):
-        variance /= variance.sum()
-        if wide:
-            scaled = columns * variance
-            gram = scaled @ columns.T + ridge * np.eye(len(columns))
-            steps.append(scaled.T @ np.linalg.solve(gram, response))
-        else:
-            steps.append(np.linalg.solve(products + np.diag(ridge / variance), along))
-        energy = np.square(steps[-1]).sum(axis=1)
-        variance = np.maximum(energy / (energy.max() or 1), 1e-12) ** _STEEPNESS
-    return steps[1:]
+    for ridge, n_steps in _REWEIGHTINGS:
+        variance = np.ones(columns.shape[1])
+        for step in range(n_steps + 1):
+            variance /= variance.sum()
+            if wide:
+                scaled = columns * np.sqrt(variance).astype(columns.dtype)
+                duals = solve_shifted(scaled @ scaled.T, ridge, response)
+                weights = variance[:, None] * (columns.T @ duals.astype(columns.dtype))
+            else:
+                weights = solve_shifted(products, ridge / variance, along)
+            if step:
+                yield weights
+            energy = np.square(weights).sum(axis=1)
+            variance = np.maximum(energy / (energy.max() or 1), 1e-12) ** _STEEPNESS
 
 
 def _focused_linear(inputs: Array, columns: Array, regression: Regression) -> Member:
-    residuals = regression.residuals(columns)
-    steps = [_reweighted(residuals, regression.response, *each) for each in _REWEIGHTINGS]
-    return _member(inputs, columns, np.concatenate(steps))
+    beta = np.array(list(_reweighted(regression.residuals(columns), regression.response)))
+    return Member(0, inputs, _NO_GAINS, None, beta, -columns.mean(axis=0, dtype=float) @ beta)
 
 
 def _joint_evidence(columns: Array, regression: Regression, n_features: int) -> tuple[Array, Array]:
@@ -130,8 +123,9 @@ def _focused_non_linear(
     gains = np.sqrt(excess[kept] / excess[kept].mean()).astype(np.float32)
     layer = HiddenLayer.draw(kept.size, _FOCUSED_NODES, _SPREAD, rng)
     hidden = layer.transform(columns[:, kept] * gains)
-    beta = RidgePath(hidden, regression, _JOINT_RIDGES).weights()
-    return _member(inputs[kept], hidden, beta, layer, gains)
+    with using("cpu"):  # Too small for a GPU. So strong a ridge needs only single precision.
+        path = RidgePath(hidden.astype(np.float32), regression, _JOINT_RIDGES)
+        return Member(0, inputs[kept], gains, layer, *path.weights())
 
 
 def focused(
@@ -143,7 +137,7 @@ def focused(
         part, pull = regression[rows], np.zeros(regression.target.shape, np.float32)
         pull[rows] = part.root_weight * part.response / (np.abs(part.response).max() or 1)
         evidence = np.square(pull.T @ X).sum(axis=0)
-        inputs = np.sort(np.argsort(-evidence, kind="stable")[:_SHORTLIST])
+        inputs = np.sort(strongest(evidence, _SHORTLIST))
         return inputs, winsorised(X[np.ix_(rows, inputs)]), part
 
     fold_of = fold_of % _FOCUSED_FOLDS

@@ -10,13 +10,13 @@ from scipy.special import softmax
 from elmscreen.arrays import Array, Arrays, json_array, json_value
 from elmscreen.learners.elm.layer import HiddenLayer
 
-_MOST_DEVIATIONS = 4
+MOST_DEVIATIONS = 4
 _LAYER_ARRAYS = ("input_keys", "node_keys", "bias", "half_width")
 
 
 def winsorised(X: Array) -> Array:
     """Standardised values within bounds, so that one failed measurement cannot decide."""
-    return np.clip(X, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    return np.clip(X, -MOST_DEVIATIONS, MOST_DEVIATIONS)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Member:
 
     def outputs(self, X: Array) -> Array:
         """(rows, outputs), from the member's view."""
-        columns = winsorised(X[:, self.inputs])
+        columns = winsorised(X.take(self.inputs, axis=1))
         if self.layer is not None:
             columns = self.layer.transform(columns * self.gains)
         outputs: Array = columns @ self.beta + self.offset[..., None, :]

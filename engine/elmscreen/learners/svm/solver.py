@@ -95,8 +95,8 @@ def _interior_point(gram: Array, y: Array, low: Array, high: Array, coef: Array)
         system, stiffness = gram.copy(), force / room
         for t in range(n):
             system[t, t] += stiffness[t] + stiffness[n + t] + floor
-        lower = np.linalg.cholesky(system)
-        lower, ones = np.ascontiguousarray(lower), np.ones(n)
+        cholesky.lapack_factor(system)
+        lower, ones = system, np.ones(n)
         cholesky.solve(lower, ones)
         aim = np.zeros(2 * n)
         for corrected in (False, True):

@@ -62,9 +62,9 @@ def _solve_subsets(system: Array, rows: Array, target: Array) -> Array:
 def solve_marked(system: Array, marked: Array, target: Array) -> Array:
     """(sets, subjects, outputs): ``system`` solved on whom each row marks, and 0 for the rest."""
     solved, sizes = np.zeros((*marked.shape, target.shape[1])), marked.sum(axis=1)
-    for size in np.unique(sizes):
+    for size in set(sizes.tolist()):
         sets = np.flatnonzero(sizes == size)
-        rows = np.ascontiguousarray(np.nonzero(marked[sets])[1].reshape(-1, size))
+        rows = np.flatnonzero(marked[sets]).reshape(-1, size) % marked.shape[1]
         solved[sets[:, None], rows] = _solve_subsets(system, rows, target)
     return solved
 
@@ -72,9 +72,8 @@ def solve_marked(system: Array, marked: Array, target: Array) -> Array:
 def fit_halves(gram: Array, subjects: Subjects, train: Array, n_nodes: int) -> tuple[Array, Array]:
     """For each split: dual weights (subjects, outputs), 0 outside its half; and who is correct."""
     # The second term keeps the systems regular where direct links carry huge raw values.
-    system = gram + beside(
-        max(JITTER * n_nodes, 1e-11 * float(gram.max())) * np.eye(len(gram)), gram
-    )
+    jitter = max(JITTER * n_nodes, 1e-11 * float(gram.max()))
+    system = gram + beside(np.diag(np.full(len(gram), jitter)), gram)
     duals = solve_marked(system, train, subjects.target)
     outputs = product(duals.mT.reshape(-1, len(gram)), gram).reshape(len(train), -1, len(gram)).mT
     return duals, subjects.correctness(outputs)

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from scipy import linalg
 
 from elmscreen.arrays import Array, Payload
+from elmscreen.compute.kernels.cholesky import solve_shifted
 from elmscreen.data.subjects import Subjects
 from elmscreen.inference.regression import basis_of, dots, ratio
-from elmscreen.learners.fscore import best_first
+from elmscreen.learners.fscore import strongest
 from elmscreen.methods.kfs.settings import (
     FEWEST_INPUTS,
     MOST_INPUTS,
@@ -32,6 +32,8 @@ _FOLDS = 5
 _CLEAR_Z = 3
 _GOLDEN = (5**0.5 - 1) / 2
 _TURN_FACTOR = 2.0
+_ROUNDING = 1e-3
+"""Features within this of standard scores are taken as they are, which spares a copy."""
 _FLOOR = 1e-4
 """Of a gain, over the largest. It keeps products clear of denormal numbers, which are slow."""
 
@@ -66,9 +68,7 @@ def _kernel(X: Array, gains: Array, n_train: int) -> Array:
 
 
 def _duals(kernel: Array, target: Array, sample_weight: Array, ridge: float) -> Array:
-    system = kernel[: len(target)] + np.diag(ridge / sample_weight)
-    factor = linalg.cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.asarray(linalg.cho_solve(factor, target, check_finite=False))
+    return solve_shifted(kernel[: len(target)], ridge / sample_weight, target)
 
 
 def _steps(X: Array, target: Array, sample_weight: Array) -> Iterator[tuple[Array, Array]]:
@@ -107,7 +107,7 @@ def _useful_steps(
         heartbeat()
         train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         gains = np.maximum(_explained(X[train], subjects[train]), in_pair)
-        pool = best_first(gains)[:MOST_INPUTS]
+        pool = strongest(gains, MOST_INPUTS)
         inputs, fitted = X[np.ix_(np.r_[train, test], pool)], (target[train], sample_weight[train])
         kernel = _kernel(inputs, _floored(gains[pool]), train.size)
         plain = [kernel[train.size :] @ _duals(kernel, *fitted, ridge) for ridge in _PLAIN_RIDGES]
@@ -144,8 +144,14 @@ def fit_focus(
     """
     if not most_steps:
         return Focus(np.ones(X.shape[1], np.float32), {"n_pairs": 0, "n_steps": 0})
-    X = X - X.mean(axis=0, dtype=float).astype(np.float32)
-    X *= ratio(1, np.sqrt(dots(X.T, X.T) / len(X)))
+    mean = X.mean(axis=0, dtype=float).astype(np.float32)
+    squares = dots(X.T, X.T) / len(X)
+    if (
+        np.abs(mean).max() > _ROUNDING
+        or np.abs(squares[squares > 0] - 1).max(initial=0) > _ROUNDING
+    ):
+        X = X - mean
+        X *= ratio(1, np.sqrt(dots(X.T, X.T) / len(X)))
     pairs, z = joint_pairs(X, subjects, PAIR_PRODUCTS)
     in_pair = np.zeros(X.shape[1])
     np.maximum.at(in_pair, pairs, np.square(z)[:, None] / subjects.n_people)
@@ -157,7 +163,7 @@ def fit_focus(
     if n_steps:
         rows, pool = (
             subjects.sample(_MOST_PEOPLE, np.random.default_rng(0)),
-            best_first(gains)[:MOST_INPUTS],
+            strongest(gains, MOST_INPUTS),
         )
         fitted = _target(subjects[rows], balanced), subjects[rows].sample_weight(balanced)
         stepped, _ = next(islice(_steps(X[np.ix_(rows, pool)], *fitted), n_steps, None))
@@ -174,10 +180,9 @@ def round_gains(gains: Array, number: int) -> Array:
     """
     most = min(MOST_INPUTS, gains.size)
     n_inputs = round(most * min(FEWEST_INPUTS / most, 1) ** (number * _GOLDEN % 1))
-    strongest = np.argpartition(-gains, n_inputs - 1)[:n_inputs]
-    strongest = strongest[best_first(gains[strongest])]
+    taken = strongest(gains, n_inputs)
     turn = (np.arange(n_inputs) * _GOLDEN + number * 2**0.5) % 1
-    turned = gains[strongest] * _TURN_FACTOR**turn
+    turned = gains[taken] * _TURN_FACTOR**turn
     scaled = np.zeros_like(gains)
-    scaled[strongest] = turned / np.sqrt(np.mean(np.square(turned)))
+    scaled[taken] = turned / np.sqrt(np.mean(np.square(turned)))
     return scaled

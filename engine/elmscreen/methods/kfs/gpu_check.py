@@ -5,26 +5,32 @@ from functools import cache
 
 import numpy as np
 
+from elmscreen.arrays import Array
+from elmscreen.compute.devices import compute_on, fetch, place
 from elmscreen.compute.gpu import runtime
 from elmscreen.data.subjects import Subjects
+from elmscreen.inference.model import scores_under
+from elmscreen.learners.ridge import Regression, RidgePath, inner_folds
 from elmscreen.methods.kfs.round import run_rounds
 from elmscreen.methods.kfs.settings import PRESETS
 from elmscreen.problems import InputError, Problem
 
 _N_ROUNDS = 4
+_TEAM_NODES = 2100
+"""Enough for more than one block to a network."""
 
 
-def disagreements() -> list[str]:
+def _of_rounds() -> list[str]:
     """Small rounds, pruned one input at a time. Rounding may send one in four another way."""
     faults = []
-    for n_classes, direct_links in ((2, False), (3, True)):
+    for n_classes, direct_links, n_hidden in ((2, False, _TEAM_NODES), (3, True, 150)):
         y = np.arange(36) % n_classes
         X = np.random.default_rng(0).standard_normal((36, 40), np.float32)
         X[np.arange(36), y] += 2
         X[:] = np.rint(256 * X) / 256  # The CPU's own rounding then changes nothing.
         settings = replace(
             PRESETS["default"],
-            n_hidden=150,
+            n_hidden=n_hidden,
             n_candidates=5,
             block_size=1,
             direct_links=direct_links,
@@ -47,6 +53,21 @@ def disagreements() -> list[str]:
         if sum(a.record == b.record and (a.mask == b.mask).all() for a, b in pairs) < _N_ROUNDS - 1:
             faults.append(f"pruning for {n_classes} classes")
     return faults
+
+
+def _products() -> list[Array]:
+    """A kernel ELM's held-out outputs, and the scores of a permutation test."""
+    rng = np.random.default_rng(0)
+    X, subjects = rng.standard_normal((36, 40), np.float32), Subjects.of(np.arange(36) % 2)
+    path = RidgePath(X, Regression.of(subjects), np.ones(1), bound=2)
+    scores = fetch(scores_under(X[:, None], place(X)))
+    return [path.held_out(inner_folds(subjects, rng)), path.weights()[0], scores]
+
+
+def disagreements() -> list[str]:
+    pairs = zip(_products(), compute_on("gpu", _products), strict=True)
+    agree = all(np.allclose(theirs, ours, atol=1e-3) for theirs, ours in pairs)
+    return _of_rounds() + ["matrix products"] * (not agree)
 
 
 @cache

@@ -60,8 +60,10 @@ def _start(
     rows = subjects.sample(settings.round_people, rng)
     gains = np.broadcast_to(gains, X.shape[1])
     given = np.flatnonzero(gains)
-    if rows.size < len(subjects) or given.size < gains.size:
-        X, subjects = X[beside(rows[:, None], X), beside(given, X)], subjects[rows]
+    if rows.size < len(subjects):
+        X, subjects = X[beside(rows, X)], subjects[rows]
+    if given.size < gains.size:
+        X = np.take(X, beside(given, X), axis=1)
     X = X * beside(gains[given], X)
     threshold = subjects.threshold(rng.uniform(*_CUTS))
     subjects, n_features = subjects.cut_at(threshold), X.shape[1]

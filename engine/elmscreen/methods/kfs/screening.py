@@ -15,17 +15,19 @@ from elmscreen.compute.gpu import runtime
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.data.subjects import Subjects
 from elmscreen.learners.elm.network import draw_layer
+from elmscreen.learners.fscore import strongest
 from elmscreen.learners.selection import Selection
 from elmscreen.methods.kfs.candidates import accuracy, draw_halves, fit_halves, gram_matrix
 from elmscreen.methods.kfs.focus import Focus, fit_focus, round_gains
 from elmscreen.methods.kfs.round import Round, run_rounds
-from elmscreen.methods.kfs.settings import TYPICAL_ROUNDS, KfsSettings
+from elmscreen.methods.kfs.settings import MOST_INPUTS, TYPICAL_ROUNDS, KfsSettings
 
 type Heartbeat = Callable[[], None]
 
 PATIENCE = 3
 GPU_BATCH = 256
 _UNION_SPLITS = 100
+_PARTS_A_THREAD = 4
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,27 @@ class Screening:
     def placed(self, X: Array) -> Array:
         return place(X) if self.on_gpu else X
 
+    def pool(self, focus: Focus) -> Array:
+        """The features that any round may take, in their order."""
+        most = MOST_INPUTS if self.settings.focus_steps else focus.gains.size
+        return np.sort(strongest(focus.gains, most))
+
+    def mask(self, pool: Array, done: Round) -> Array:
+        """(features,): what a round kept."""
+        mask = np.zeros(self.X.shape[1], bool)
+        mask[pool] = done.mask
+        return mask
+
     def rounds(
         self, focus: Focus, numbers: range, on_progress: Callable[[float], None]
     ) -> Iterator[Round]:
-        """A GPU takes them in batches, halved whenever its memory runs out."""
-        X, size, done = self.placed(self.X), GPU_BATCH if self.on_gpu else 1, 0
+        """Of the `pool` alone. A GPU takes them in batches, halved whenever its memory runs out."""
+        pool, size, done = self.pool(focus), GPU_BATCH if self.on_gpu else 1, 0
+        X, gains = self.placed(self.X.take(pool, axis=1)), focus.gains[pool]
         while part := numbers[done : done + size]:
             batch = (
                 (
-                    round_gains(focus.gains, n) if self.settings.focus_steps else focus.gains,
+                    round_gains(gains, n) if self.settings.focus_steps else gains,
                     stream(self.seed, Purpose.ROUND, self.key, n),
                 )
                 for n in part
@@ -107,22 +121,25 @@ class Screening:
     ) -> tuple[Selection, list[dict[str, float]]]:
         """The screening in one go, and its rounds' records. ``each`` may be a pool's ``map``."""
         settings, focus = self.settings, self.focus(partial(on_progress, 0))
-        masks: list[Array] = []
+        pool, masks = self.pool(focus), list[Array]()
         records: list[dict[str, float]] = []
         unions: list[float] = []
 
         def some_rounds(numbers: range) -> list[tuple[Array, dict[str, float]]]:
-            share = min(numbers.start / (settings.n_rounds or TYPICAL_ROUNDS), 1)
+            def report(share: float) -> None:
+                n_done = numbers.start + share * len(numbers)
+                on_progress(min(n_done / (settings.n_rounds or TYPICAL_ROUNDS), 1))
+
             return [
-                (done.mask, done.record)
-                for done in self.rounds(focus, numbers, lambda _: on_progress(share))
+                (self.mask(pool, done), done.record) for done in self.rounds(focus, numbers, report)
             ]
 
         if self.on_gpu:
             each, wave = map, TYPICAL_ROUNDS
         while (wanted := rounds_wanted(unions, settings)) > len(masks):
             numbers = range(len(masks), settings.n_rounds or max(wanted, len(masks) + wave))
-            parts = [numbers] if self.on_gpu else [range(n, n + 1) for n in numbers]
+            step = len(numbers) if self.on_gpu else max(1, len(numbers) // (_PARTS_A_THREAD * wave))
+            parts = [numbers[n : n + step] for n in range(0, len(numbers), step)]
             for mask, record in chain.from_iterable(each(some_rounds, parts)):
                 masks.append(mask)
                 records.append(record)

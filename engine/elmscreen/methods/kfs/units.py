@@ -7,6 +7,7 @@
 - ``protocol``: the paper's optimistic validation.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -58,6 +59,18 @@ def _joined(results: Results, kind: str, screening: int) -> dict[str, Array]:
 def _rounds_done(results: Results, screening: int) -> set[int]:
     keys = [key.split("/") for key in results if key.startswith(f"rounds/{screening}/")]
     return {number for *_, first, end in keys for number in range(int(first), int(end))}
+
+
+def _for_each(
+    feature_sets: list[Array], work: Callable[[Array], Array], on_progress: OnProgress
+) -> list[Array]:
+    """Neighbouring levels often hold the same features, which are then worked on once."""
+    done: dict[bytes, Array] = {}
+    for index, kept in enumerate(feature_sets):
+        on_progress(index / len(feature_sets))
+        if kept.tobytes() not in done:
+            done[kept.tobytes()] = work(kept)
+    return [done[kept.tobytes()] for kept in feature_sets]
 
 
 class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
@@ -137,12 +150,13 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
         screening = self._screening(sample)
         tested = self.study.subjects[self.samples.splits[s].test]
         tested = tested.lowered(sample.test_offsets[:, 0])
-        rows = []
+        pool, rows = screening.pool(focus), []
+        test = sample.test.take(pool, axis=1)
         for done in screening.rounds(focus, numbers, on_progress):
-            row = {**done.record, "mask": np.packbits(done.mask)}
+            row = {**done.record, "mask": np.packbits(screening.mask(pool, done))}
             cut, networks = tested.cut_at(done.threshold), (done.full, done.pruned)
             for when, network, inputs in zip(
-                ("before", "after"), networks, done.inputs(sample.test), strict=True
+                ("before", "after"), networks, done.inputs(test), strict=True
             ):
                 row[f"test_{when}"] = np.nan
                 if len(inputs):
@@ -166,25 +180,28 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
     def _by_weight(self, s: int, results: Results, on_progress: OnProgress) -> ByWeight:
         sample, selection = self.samples.get(results, s), self.selection(results, s)
         feature_sets = tables.feature_sets(selection, self._thresholds(selection))
-        scores = []
-        for index, kept in enumerate(feature_sets):
-            on_progress(index / len(feature_sets))
-            by_rule = kept is selection.selected
-            scores.append(self.final_elm.scores(sample, selection, None if by_rule else kept))
-        return ByWeight(np.stack(scores), np.sum(feature_sets, axis=1))
+
+        def scores(kept: Array) -> Array:
+            return self.final_elm.scores(sample, selection, kept)
+
+        # By rule even all features have their gains, which a level of 0 has not.
+        by_level = _for_each(feature_sets[:-1], scores, on_progress)
+        by_rule = self.final_elm.scores(sample, selection)
+        return ByWeight(np.stack([*by_level, by_rule]), np.sum(feature_sets, axis=1))
 
     def _protocol(self, results: Results, on_progress: OnProgress) -> Rows:
         """As in the paper, sites and covariates are not corrected for."""
         study, selection = self.study, self.selection(results, 0)
         rows = study.subjects.sample(protocol.MOST_PEOPLE, stream(self.seed, Purpose.PROTOCOL, 0))
-        X, subjects = self.samples.features(results, 0)[rows], study.subjects[rows].pooled()
-        X = Preprocessor.fit(X, scaling=self.settings.scaling).transform(X)
+        X, subjects = self.samples.features(results, 0), study.subjects[rows].pooled()
+        X = Preprocessor.fit(X, scaling=self.settings.scaling, rows=rows).transform(X, rows=rows)
         feature_sets = tables.feature_sets(selection, self._thresholds(selection))
-        figures = []
-        for index, kept in enumerate(feature_sets):
-            on_progress(index / len(feature_sets))
+
+        def figures_of(kept: Array) -> Array:
             rng, inputs = stream(self.seed, Purpose.PROTOCOL, 1), selection.inputs(X, kept)
-            figures.append(protocol.paper_protocol(place(inputs), subjects, self.settings.elm, rng))
+            return protocol.paper_protocol(place(inputs), subjects, self.settings.elm, rng)
+
+        figures = _for_each(feature_sets, figures_of, on_progress)
         return Rows(dict(zip(protocol.FIGURES, np.transpose(figures), strict=True)))
 
     def reduce(self, results: Results) -> MethodResults:

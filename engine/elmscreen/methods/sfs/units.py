@@ -82,7 +82,7 @@ class SfsUnits(MethodUnits[SfsSettings, SfsCosts]):
 
     def _paper_features(self, results: Results) -> Array:
         X = self.samples.features(results, 0)
-        return self.study.prepare(X, self.samples.splits[0], "range")[0]
+        return Sample.of(self.study, X, self.samples.splits[0], 0, "range").train
 
     def _by_size(self, s: int, results: Results, on_progress: OnProgress) -> Scores:
         study, split = self.study, self.samples.splits[s]

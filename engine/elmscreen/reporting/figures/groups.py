@@ -7,7 +7,8 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.data.cohort import Cohort
-from elmscreen.preprocessing.preprocessor import Preprocessor
+from elmscreen.inference.regression import ratio
+from elmscreen.preprocessing.gaps import centred
 from elmscreen.reporting.figures.style import (
     BLUE,
     ORANGE,
@@ -59,7 +60,7 @@ def group_mean_figures(cohort: Cohort, members: Mapping[str, Array]) -> list[dic
     if (others := np.flatnonzero(~is_edge)).size and len(members) > 1:
         step = -(-others.size // (2 * _MOST_CELLS_A_SIDE))
         X = cohort.X[:, others[::step]]
-        X = Preprocessor.fit(X, scaling="standard").transform(X)
+        X = ratio(centred(X), centred(X).std(axis=0) * (np.fmax.reduce(X) > np.fmin.reduce(X)))
         heatmap = {
             "type": "heatmap",
             "x": [plain(cohort.features[index]) for index in others[::step]],
