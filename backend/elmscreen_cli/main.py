@@ -1,6 +1,8 @@
 """The command line. Each command's code loads only when it runs, so that --help is quick."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -137,6 +139,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    atexit.register(gc.freeze)  # Collecting all of numba's objects would delay the exit.
     module, function = arguments.handler.split(":")
     try:
         getattr(import_module(f"elmscreen_cli.{module}"), function)(arguments)

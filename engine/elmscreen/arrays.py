@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +11,12 @@ from numpy.typing import NDArray
 
 type Array = NDArray[Any]
 type Arrays = Mapping[str, Array]
+
+
+def chunks(n_rows: int, width: int, n_cells: int = 200_000) -> Iterator[slice]:
+    """Of rows, each of about ``n_cells``. The default suits a processor's cache."""
+    step = max(1, n_cells // max(width, 1))
+    return (slice(first, min(first + step, n_rows)) for first in range(0, n_rows, step))
 
 
 def pack(arrays: Arrays, *, compress: bool = True) -> bytes:

@@ -194,7 +194,7 @@ def test_no_curve_is_taken_for_noise_or_for_a_difference_between_groups():
         rng = np.random.default_rng(seed)
         y = np.arange(40) % 2
         X, age = rng.normal(size=(40, 50)) + y[:, None], rng.normal(y, 0.5 + y)
-        n_terms.append(len(Curves.fit(X, age[:, None], y[:, None]).terms))
+        n_terms.append(len(Curves.fit(X, np.arange(40), age[:, None], y[:, None]).terms))
     assert np.mean(n_terms) < 0.2
 
 

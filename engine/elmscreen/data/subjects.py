@@ -179,8 +179,10 @@ class Subjects:
         Nothing about a site then predicts the class. These are the overlap weights of Li, Morgan
         and Zaslavsky (2018), with one more subject in each site so that none is 0.
         """
-        if not balanced:
-            return np.ones(len(self))
+        return self._balanced_weight if balanced else np.ones(len(self))
+
+    @cached_property
+    def _balanced_weight(self) -> Array:
         y = codes(self.y)
         counts = np.zeros((self.site.max() + 1, y.max() + 1))
         np.add.at(counts, (self.site, y), 1)

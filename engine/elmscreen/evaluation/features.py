@@ -4,12 +4,11 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from elmscreen.arrays import Array, Arrays
+from elmscreen.arrays import Array, Arrays, chunks
 from elmscreen.data.cohort import Cohort
 from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.findings import region_tests
 from elmscreen.evaluation.study import Study
-from elmscreen.inference.regression import chunks
 from elmscreen.inference.results import Findings
 from elmscreen.learners.selection import Selection
 

@@ -4,9 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from elmscreen.arrays import Array
+from elmscreen.arrays import Array, chunks
 from elmscreen.compute.devices import beside, fetch, on_gpu
-from elmscreen.inference.regression import chunks
 
 _TIE = 1 - 1e-4
 """Scores are summed in single precision, and a draw that ties must count."""

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse, special
 
-from elmscreen.arrays import Array
+from elmscreen.arrays import Array, chunks
 from elmscreen.compute.devices import place
 from elmscreen.data.subjects import Subjects
 from elmscreen.inference.components import label_edges, largest_components
 from elmscreen.inference.corrections import PooledNull, StepDown, p_values
 from elmscreen.inference.model import Fit, LinearModel, scores_under
 from elmscreen.inference.pairs import PairSearch
-from elmscreen.inference.regression import basis_of, chunks
+from elmscreen.inference.regression import basis_of
 from elmscreen.inference.results import (
     FEATURE_SHARE,
     Components,

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from elmscreen.arrays import Array
-from elmscreen.inference.regression import basis_of, chunks, dots, ratio, residuals
+from elmscreen.arrays import Array, chunks
+from elmscreen.inference.regression import basis_of, dots, ratio, residuals
 from elmscreen.inference.results import PAIR_SHARE, Pairs
 
 _MOST_CANDIDATES = 200

@@ -3,7 +3,6 @@
 Here and in the rest of the package a feature is a row: arrays are (features, subjects).
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,6 @@ from elmscreen.arrays import Array
 
 NEGLIGIBLE = 1e-9
 """What is left of a variable below this share of its size is rounding error."""
-_CHUNK_CELLS = 200_000
-
-
-def chunks(n_features: int, n_subjects: int, n_cells: int = _CHUNK_CELLS) -> Iterator[slice]:
-    step = max(1, n_cells // max(n_subjects, 1))
-    return (slice(first, min(first + step, n_features)) for first in range(0, n_features, step))
 
 
 def dots(a: Array, b: Array) -> Array:

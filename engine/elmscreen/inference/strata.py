@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse
 
-from elmscreen.arrays import Array
+from elmscreen.arrays import Array, chunks
 from elmscreen.data.subjects import Subjects, codes
-from elmscreen.inference.regression import basis_of, chunks, dots, ratio, residuals
+from elmscreen.inference.regression import basis_of, dots, ratio, residuals
 
 _SCORE_BANDS = 4
 

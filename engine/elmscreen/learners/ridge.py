@@ -12,11 +12,10 @@ from typing import Self
 
 import numpy as np
 
-from elmscreen.arrays import Array
+from elmscreen.arrays import Array, chunks
 from elmscreen.compute.devices import fetch, place, product
-from elmscreen.compute.kernels.spectra import eigh
+from elmscreen.compute.tridiagonal import Tridiagonal
 from elmscreen.data.subjects import Subjects
-from elmscreen.inference.regression import chunks
 from elmscreen.preprocessing.preprocessor import Preprocessor
 
 RIDGES = np.logspace(-4, 1.5, 12)
@@ -31,6 +30,8 @@ _NULL = 1e-10
 _WHOLE = 1 - 1e-9
 """A fold with this much leverage on a nuisance direction holds all of it, such as a whole site."""
 _CELLS_AT_ONCE = 2**22
+_DOUBLE_UP_TO = 100
+"""Rows. On so few, a held-out output can be exactly 0, which rounding must not hide."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,15 @@ class Regression:
         weighted -= basis @ (basis.T @ weighted)
         return weighted
 
+    def between_residuals(self, gram: Array) -> Array:
+        """From the rows' products, those of their `residuals`."""
+        between: Array = gram * self.root_weight
+        between *= self.root_weight.T
+        half = between @ self.basis
+        half -= self.basis @ (self.basis.T @ half) / 2
+        between -= np.hstack([half, self.basis]) @ np.hstack([self.basis, half]).T
+        return between
+
     @cached_property
     def response(self) -> Array:
         """The target's `residuals`: exactly 0 where the nuisance explains all of it."""
@@ -119,7 +129,7 @@ def row_products(X: Array, bound: float | None = None) -> Array:
 
 
 class RidgePath:
-    """Decomposes the smaller of the rows' and the columns' Gram matrices, in the precision of X.
+    """Reduces the smaller of the rows' and the columns' Gram matrices, in the precision of X.
 
     Values are first kept within ``bound`` of 0. ``gram`` spares working out `row_products`.
     """
@@ -133,36 +143,42 @@ class RidgePath:
         bound: float | None = None,
         gram: Array | None = None,
     ) -> None:
+        self._columns, eps = None, float(np.finfo(X.dtype).eps)
+        X = X.astype(float) if len(X) <= _DOUBLE_UP_TO else X
         self._X, self._regression, self._bound = X, regression, bound
-        self._columns = None
         if len(X) <= X.shape[1]:
             gram = row_products(X, bound) if gram is None else gram
-            system = regression.residuals(regression.residuals(gram).T)
+            system, size = regression.between_residuals(gram), gram.trace()
+            least = 2 * eps * size / len(X) ** 0.5
         else:
             self._columns = columns = place(regression.residuals(_bounded(X, bound)))
-            system = fetch(columns.T @ columns)
-        power, vectors = eigh(np.ascontiguousarray(system, X.dtype))
-        null = power.searchsorted(max(_NULL, np.finfo(X.dtype).eps) * max(power[-1], 1), "right")
-        self._power, self._vectors = power[null:].astype(float), vectors[:, null:]
-        self.penalties = ridges * self._power.sum() / len(X)
+            system, size, least = fetch(columns.T @ columns), np.vdot(X, X), 0
+        # If the nuisance leaves only rounding error, no penalty lets any of it in.
+        is_left = system.trace() > max(_NULL, 10 * eps) * max(size, 1)
+        self._typical = system.trace() / len(X) if is_left else 1 / _NULL
+        if self._columns is None:  # Lifted off 0, where rounding would outweigh a small penalty.
+            system += self._typical * regression.basis @ regression.basis.T
+        self._system = Tridiagonal(system, np.maximum(ridges * self._typical, least), X.dtype)
+        self.penalties = self._system.penalties
 
-    def _shrunk(self, values: Array) -> Array:
-        """(ridges, order, outputs): the system solved for ``values`` at each penalty."""
-        along = self._vectors.T @ values.astype(self._X.dtype)
-        shrunk = (along / (self._power + self.penalties[:, None])[..., None]).astype(along.dtype)
-        return np.tensordot(shrunk, self._vectors, (1, 1)).mT
+    @cached_property
+    def _solved(self) -> Array:
+        """(ridges, order, outputs): the columns' weights, or else the rows'."""
+        response = self._regression.response
+        if self._columns is not None:
+            response = product(self._columns.T, response.astype(self._X.dtype))
+        return self._system.solved(response)
 
     def weights(self) -> tuple[Array, Array]:
         """(ridges, columns, outputs); and the offsets that give the outputs a mean of 0."""
         regression, X = self._regression, self._X
         if self._columns is not None:
-            weights = self._shrunk(product(self._columns.T, regression.response.astype(X.dtype)))
-            mean = _bounded(X, self._bound).mean(axis=0, dtype=float)
-            return weights.astype(float), -mean @ weights
-        duals = regression.root_weight * self._shrunk(regression.response)
+            return self._solved, -_bounded(X, self._bound).mean(axis=0, dtype=float) @ self._solved
+        duals = self._solved - regression.basis @ (regression.basis.T @ self._solved)
         # One product for all ridges and the mean reads X once.
-        mix = np.vstack([*duals.mT, np.full(len(X), 1 / len(X))]).astype(X.dtype)
-        mixed = np.hstack([product(mix, block) for block in _blocks(X, self._bound)], dtype=float)
+        mix = np.vstack([*(regression.root_weight * duals).mT, np.full(len(X), 1 / len(X))])
+        blocks = [product(mix.astype(X.dtype), block) for block in _blocks(X, self._bound)]
+        mixed = np.hstack(blocks, dtype=float)
         weights = mixed[:-1].reshape(len(duals), -1, X.shape[1]).mT
         return weights, -mixed[-1] @ weights
 
@@ -171,24 +187,30 @@ class RidgePath:
 
         Left out, the rows S have the residuals (I - hat[S, S])^-1 e[S].
         """
-        regression, left = self._regression, self._vectors
-        if self._columns is not None:
-            left = product(self._columns, left / np.sqrt(self._power).astype(left.dtype))
-        left = np.ascontiguousarray(left)
-        kept = (self._power / (self._power + self.penalties[:, None])).astype(left.dtype)
-        along = kept[..., None] * (left.T @ regression.response.astype(left.dtype))
-        errors = regression.response - np.tensordot(along, left, (1, 1)).mT
+        regression, penalties = self._regression, self.penalties[:, None, None]
+        turned, errors = self._system.basis.T, penalties * self._solved
+        if (columns := self._columns) is not None:
+            turned = product(columns, turned)
+            fitted = product(columns, np.hstack(list(self._solved), dtype=turned.dtype))
+            errors = regression.response - fitted.reshape(len(fitted), len(penalties), -1).swapaxes(
+                0, 1
+            )
         outputs: Array = np.empty(errors.shape)
         for fold in np.unique(fold_of):
             rows = np.flatnonzero(fold_of == fold)
-            basis, vectors = regression.basis[rows], left[rows]
+            roots, basis = self._system.roots(turned[rows].T), regression.basis[rows]
+            inverse, shared = roots.mT @ roots, basis @ basis.T
             # Along a direction that the fold holds all of, both residuals are 0 at any leverage.
             leverage, directions = np.linalg.eigh(basis.T @ basis)
-            basis = basis @ directions[:, leverage < _WHOLE]
-            rest = np.eye(rows.size) - basis @ basis.T
-            scaled = (vectors * kept[:, None]).reshape(len(kept) * rows.size, -1)
-            hat = (scaled @ vectors.T).reshape(-1, *rest.shape)
+            whole = basis @ directions[:, leverage > _WHOLE]
+            rest = np.eye(rows.size) - shared + whole @ whole.T
+            if columns is None:
+                left = (
+                    penalties * (inverse - shared / (self._typical + penalties)) + whole @ whole.T
+                )
+            else:
+                left = rest - inverse
             outputs[:, rows] = np.linalg.solve(rest, regression.response[rows])
-            outputs[:, rows] -= np.linalg.solve(rest - hat, errors[:, rows])
+            outputs[:, rows] -= np.linalg.solve(left, errors[:, rows])
         outputs /= regression.root_weight
         return outputs

@@ -1,13 +1,13 @@
 """The features that drove each subject's prediction, beside the training groups' ranges."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from elmscreen.arrays import Array, Arrays
+from elmscreen.arrays import Array, Arrays, chunks
 from elmscreen.data.tables import Table
-from elmscreen.inference.regression import chunks
 from elmscreen.prediction.predictors import Predictor
 from elmscreen.prediction.profile import SCORE_GROUPS, Profile
 
@@ -57,7 +57,7 @@ def explain(
 
 
 def _cells(values: Array) -> list[Any]:
-    return [None if np.isnan(value) else float(f"{value:.4g}") for value in values.tolist()]
+    return [None if math.isnan(value) else float(f"{value:.4g}") for value in values.tolist()]
 
 
 def explanation_table(

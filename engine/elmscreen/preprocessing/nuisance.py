@@ -66,5 +66,5 @@ class Nuisance:
         indicators: Array = self.site[:, None] == np.arange(self.n_sites)
         return indicators.astype(float)
 
-    def __getitem__(self, rows: Array) -> Self:
+    def __getitem__(self, rows: Array | slice) -> Self:
         return replace(self, site=self.site[rows], design=self.design[rows])

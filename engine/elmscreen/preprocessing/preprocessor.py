@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from elmscreen.arrays import Array, Arrays, prefixed
+from elmscreen.arrays import Array, Arrays, chunks, prefixed
 from elmscreen.compute.kernels.columns import correct
 from elmscreen.preprocessing import combat
 from elmscreen.preprocessing.curves import Curves
@@ -24,12 +24,6 @@ def _floats(X: Array) -> Array:
     return np.require(X, np.float32 if X.dtype == np.float32 else float, "CW")
 
 
-def _parts(X: Array, rows: Array) -> list[Array]:
-    """Places among ``rows``, few enough to copy."""
-    n_parts = min(rows.size, 1 + rows.size * X.shape[1] // _CELLS_AT_ONCE)
-    return np.array_split(np.arange(rows.size), n_parts)
-
-
 def _slopes(X: Array, rows: Array, mean: Array, nuisance: Nuisance) -> Array:
     """(columns, features): least squares on the covariates, within sites."""
     slopes = np.zeros((nuisance.design.shape[1], X.shape[1]))
@@ -44,7 +38,7 @@ def _slopes(X: Array, rows: Array, mean: Array, nuisance: Nuisance) -> Array:
     inverse = np.linalg.pinv(design / size, _CONSTANT) / size[:, None]
     sites = replace(nuisance, design=np.empty((rows.size, 0)))
     shift = SiteMoments.of(X, rows, sites, mean, slopes[:0]).mean
-    for part in _parts(X, rows):
+    for part in chunks(rows.size, X.shape[1], _CELLS_AT_ONCE):
         slopes += inverse[:, part] @ centred(X[rows[part]] - mean, shift[sites.site[part]])
     return slopes
 
@@ -124,7 +118,7 @@ class Preprocessor:
     def _range(self, X: Array, rows: Array, nuisance: Nuisance) -> tuple[Array, Array]:
         """Each feature's least value, and how far the largest lies above it."""
         low, high = np.full(X.shape[1], np.inf), np.full(X.shape[1], -np.inf)
-        for part in _parts(X, rows):
+        for part in chunks(rows.size, X.shape[1], _CELLS_AT_ONCE):
             values = self.transform(X, nuisance[part], rows[part])
             low, high = np.minimum(low, values.min(axis=0)), np.maximum(high, values.max(axis=0))
         return low, high - low

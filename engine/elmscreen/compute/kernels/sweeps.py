@@ -2,7 +2,11 @@
 
 It keeps ``z = X W + b``, from which removing an input subtracts an outer product. Inputs are tried
 a block at a time on the subjects who could flip, and each block is then verified on everyone.
+
+From Python, a `Net` and its `Features` come as plain tuples, whose types numba finds much sooner.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +21,8 @@ from elmscreen.compute.kernels.trials import (
     try_nodes,
 )
 
+type Fields = tuple[Any, ...]
+
 UNKNOWN = 1e100
 """The error of a forecast margin, for each unit of input, until one has been checked."""
 _TRIED_FOR_EACH_REMOVED = 4
@@ -24,10 +30,14 @@ _CELLS_IN_ONE_CALL = 10**7
 
 
 @kernel
-def put_back(net: Net, features: Features, inputs: Array) -> Array:
-    """The outputs with these inputs, which may be none."""
+def _put_back(net: Net, features: Features, inputs: Array) -> Array:
     outputs: Array = shift(net, features, inputs, np.int64(1), np.zeros(len(net.z), np.int64))
     return outputs
+
+
+@kernel
+def outputs_of(net: Fields, features: Fields) -> Array:
+    return _put_back(Net(*net), Features(*features), np.empty(0, np.int64))
 
 
 @kernel
@@ -65,13 +75,13 @@ def _try_block(
             error = np.sqrt(misses / checked)
         if stands:
             return tried.gone, tried.n_tried, verified, error
-        put_back(net, features, tried.gone)
+        _put_back(net, features, tried.gone)
 
 
 @kernel
 def sweep_inputs(
-    net: Net,
-    features: Features,
+    of_net: Fields,
+    of_features: Fields,
     inputs: Array,
     first: int,
     outputs: Array,
@@ -85,6 +95,7 @@ def sweep_inputs(
 
     A ``thorough`` sweep takes no forecast's word that a wrong subject cannot make up for a loss.
     """
+    net, features = Net(*of_net), Features(*of_features)
     margins, watched, n_cells = np.empty(len(net.z)), np.empty(len(net.z), np.bool_), 0
     while first < inputs.size and n_cells < _CELLS_IN_ONE_CALL:
         end = min(first + _TRIED_FOR_EACH_REMOVED * len(levels), inputs.size)
@@ -116,13 +127,13 @@ def _columns(values: Array, kept: Array) -> Array:
 
 
 @kernel
-def sweep_nodes(net: Net) -> tuple[Array, Net]:
-    """The places of the nodes that stay, and the network of those."""
+def sweep_nodes(of_net: Fields) -> tuple[Array, Array, Array]:
+    """The places of the nodes that stay, and their ``z`` and ``beta``."""
+    net = Net(*of_net)
     removed = try_nodes(net)
     if removed.all():  # With no node the outputs are 0, and only rounding made them look right.
         removed[-1] = False
     kept = np.nonzero(~removed)[0]
     if kept.size == removed.size:
-        return kept, net
-    z, beta, keys = _columns(net.z, kept), _columns(net.beta, kept), net.node_keys[kept]
-    return kept, Net(z, net.linear, beta, keys, net.step, net.y, net.sample_weight)
+        return kept, net.z, net.beta
+    return kept, _columns(net.z, kept), _columns(net.beta, kept)

@@ -97,10 +97,14 @@ def _joint_evidence(columns: Array, regression: Regression, n_features: int) -> 
     squares, alone, paired = np.square(columns), np.zeros(1), np.zeros(1)
     response = regression.root_weight * regression.response
     for pull in (response / (np.abs(response).max() or 1)).astype(np.float32).T:
-        terms = columns.T * pull
-        spread = np.square(terms)
-        alone = np.maximum(alone, np.square(terms.sum(axis=1)) / (spread.sum(axis=1) + 1e-9))
-        products = np.square(terms @ columns) / (spread @ squares + np.float32(1e-9))
+        # As products of a matrix with itself, which cost half.
+        rising, falling = (
+            columns[side] * np.sqrt(np.abs(pull[side]))[:, None] for side in (pull > 0, pull < 0)
+        )
+        spread = squares * np.abs(pull)[:, None]
+        alone = np.maximum(alone, np.square(pull @ columns) / (np.square(pull) @ squares + 1e-9))
+        products = np.square(rising.T @ rising - falling.T @ falling)
+        products /= spread.T @ spread + np.float32(1e-9)
         paired = np.maximum(paired, products.max(axis=1))
     n_pairs = alone.size * (alone.size + 1) / 2
     excess = np.maximum(alone - 2 * np.log(n_features), 0)
@@ -138,7 +142,7 @@ def focused(
         pull[rows] = part.root_weight * part.response / (np.abs(part.response).max() or 1)
         evidence = np.square(pull.T @ X).sum(axis=0)
         inputs = np.sort(strongest(evidence, _SHORTLIST))
-        return inputs, winsorised(X[np.ix_(rows, inputs)]), part
+        return inputs, winsorised(X.take(inputs, axis=1)[rows]), part
 
     fold_of = fold_of % _FOCUSED_FOLDS
     folds = [fold_of == fold for fold in np.unique(fold_of)]

@@ -7,9 +7,10 @@ from operator import iadd
 
 import numpy as np
 
-from elmscreen.arrays import Array
+from elmscreen.arrays import Array, chunks
 from elmscreen.compute.devices import beside, fetch, product
 from elmscreen.compute.reproducibility import in_parts, one_blas_thread, thread_count
+from elmscreen.compute.tridiagonal import Tridiagonal
 from elmscreen.data.subjects import Subjects
 
 # Ridges are given per hidden node, so that one value means the same at any width. The largest
@@ -20,6 +21,7 @@ JITTER = 1e-6
 # Gram eigenvalues below this share of the largest are rounding error of float32 activations.
 _NULL = 1e-12
 _FEWEST_TALL = 1000
+_CACHED_CELLS = 30_000
 # Up to this order, BLAS's threads save less than they cost: once woken they spin for tens of
 # milliseconds, on the cores that the next projection needs.
 _ONE_BLAS_THREAD_UP_TO = 1500
@@ -56,86 +58,69 @@ def fit_readout(hidden: Array, subjects: Subjects, ridge: float | None, balanced
 
     with one_blas_thread() if small else nullcontext():
         gram = reduce(iadd, in_parts(part_of_gram, n_parts))
-        if ridge is None and is_tall(subjects, n_nodes):
-            return _by_generalised_validation(hidden, gram, target)
-        return _by_eigenvectors(hidden, gram, target, ridge, subjects.block)
+        if ridge is not None:
+            return Readout(_at_ridge(hidden, gram, target, ridge), ridge, None)
+        floor = max(float(np.finfo(hidden.dtype).eps), _NULL) * gram.trace()
+        ridges = np.maximum(RIDGE_GRID, floor / n_nodes)
+        system = Tridiagonal(gram, ridges * n_nodes)
+        if is_tall(subjects, n_nodes):
+            best, beta = _by_generalised_validation(hidden, system, target)
+            return Readout(beta, float(ridges[best]), "generalised cross-validation")
+        best, beta = _by_leaving_out(hidden, system, target, subjects.block)
+        return Readout(beta, float(ridges[best]), "leave-one-out")
 
 
-def _by_eigenvectors(
-    hidden: Array, gram: Array, target: Array, ridge: float | None, person: Array
-) -> Readout:
-    wide, n_nodes = len(gram) == len(hidden), hidden.shape[1]
+def _at_ridge(hidden: Array, gram: Array, target: Array, ridge: float) -> Array:
     power, vectors = np.linalg.eigh(gram)
     real = power > _NULL * power[-1]
     power, vectors = power[real], vectors[:, real]
-    chosen_by = None
-    if ridge is None:
-        chosen_by = "leave-one-out"
-        left = vectors if wide else product(hidden, vectors / np.sqrt(power))
-        errors = _leave_one_out_errors(left, power / n_nodes, target, person)
-        ridge = float(RIDGE_GRID[errors.argmin()])
-    inverse = vectors / (power + ridge * n_nodes)
-    if wide:
-        return Readout(product(hidden.T, inverse @ (vectors.T @ target)), ridge, chosen_by)
-    return Readout(inverse @ (vectors.T @ product(hidden.T, target)), ridge, chosen_by)
+    inverse = vectors / (power + ridge * hidden.shape[1])
+    if len(gram) == len(hidden):
+        return product(hidden.T, inverse @ (vectors.T @ target))
+    return np.asarray(inverse @ (vectors.T @ product(hidden.T, target)))
 
 
 def is_tall(subjects: Subjects, n_nodes: int) -> bool:
     return subjects.n_people >= max(3 * n_nodes, _FEWEST_TALL)
 
 
-def _by_generalised_validation(hidden: Array, gram: Array, target: Array) -> Readout:
-    """With many more people than nodes, all leverages are near their mean (Golub et al. 1979).
+def _by_generalised_validation(
+    hidden: Array, system: Tridiagonal, target: Array
+) -> tuple[int, Array]:
+    """With many more people than nodes, all leverages are near their mean (Golub et al. 1979)."""
+    from scipy.linalg import eigvalsh_tridiagonal
 
-    That needs no eigenvectors: in tridiagonal form, each ridge costs one banded solve.
-    """
-    from scipy.linalg import eigvalsh_tridiagonal, lapack, solve_banded
-
-    n_nodes = len(gram)
     along = product(hidden.T, target.astype(hidden.dtype)).astype(float)
-    floor = max(float(np.finfo(hidden.dtype).eps), _NULL) * gram.trace()
-    packed, diagonal, beside_it, tau, _ = lapack.dsytrd(
-        gram.T, lower=1, lwork=32 * n_nodes, overwrite_a=1
-    )
-    reflectors = np.asfortranarray(packed[1:, :-1])
-
-    def turned(values: Array, way: str) -> Array:
-        rest = (
-            lapack.dormqr("L", way, reflectors, tau, values[1:], values.shape[1])[0]
-            if tau.size
-            else values[1:]
-        )
-        return np.vstack([values[:1], rest])
-
-    along, power = (
-        turned(along, "T"),
-        eigvalsh_tridiagonal(diagonal, beside_it, lapack_driver="sterf"),
-    )
-    tried = []
-    for penalty in np.maximum(RIDGE_GRID * n_nodes, floor):
-        bands = np.array([np.r_[0, beside_it], diagonal + penalty, np.r_[beside_it, 0]])
-        solved = solve_banded((1, 1), bands, along)
-        error = np.square(target).sum() - np.sum(solved * (along + penalty * solved))
-        tried.append(
-            (error / (len(target) - np.sum(power / (power + penalty))) ** 2, penalty, solved)
-        )
-    _, penalty, solved = min(tried, key=lambda trial: trial[0])
-    return Readout(turned(solved, "N"), float(penalty / n_nodes), "generalised cross-validation")
+    solved, penalties = system.solved(along), system.penalties
+    power = eigvalsh_tridiagonal(system.diagonal, system.beside[:-1], lapack_driver="sterf")
+    explained = np.sum(solved * (along + penalties[:, None, None] * solved), axis=(1, 2))
+    freedom = len(target) - np.sum(power / (power + penalties[:, None]), axis=1)
+    best = ((np.square(target).sum() - explained) / freedom**2).argmin()
+    return int(best), solved[best]
 
 
-def _leave_one_out_errors(left: Array, power: Array, target: Array, person: Array) -> Array:
-    """Squared error at each ridge. Without the rows S, their residuals are (I - hat[S, S])^-1 e."""
-    scans = np.bincount(person)[person]
-    by_person = np.argsort(person, kind="stable")
-    errors = np.zeros(RIDGE_GRID.size)
-    projected = left.T @ target
+def _by_leaving_out(
+    hidden: Array, system: Tridiagonal, target: Array, person: Array
+) -> tuple[int, Array]:
+    """Without the rows S, their residuals are (I - hat[S, S])^-1 e[S]."""
+    wide, penalties = system.diagonal.size == len(hidden), system.penalties[:, None, None]
+    solved = system.solved(target if wide else product(hidden.T, target))
+    turned, residuals = system.basis.T, penalties * solved
+    if not wide:
+        turned, fitted = product(hidden, turned), product(hidden, np.hstack(list(solved)))
+        residuals = target - fitted.reshape(len(hidden), len(solved), -1).swapaxes(0, 1)
+    scans, by_person = np.bincount(person)[person], np.argsort(person, kind="stable")
+    errors = np.zeros(len(solved))
     for size in np.unique(scans):
-        rows = by_person[scans[by_person] == size].reshape(-1, size)
-        blocks = left[rows]
-        squares = np.square(blocks)
-        for index, ridge in enumerate(RIDGE_GRID):
-            kept = power / (power + ridge)
-            residuals = (target - left @ (kept[:, None] * projected))[rows]
-            hat = (squares @ kept)[..., None] if size == 1 else blocks * kept @ blocks.mT
-            errors[index] += np.square(np.linalg.solve(np.eye(size) - hat, residuals)).sum()
-    return errors
+        people = by_person[scans[by_person] == size].reshape(-1, size)
+        for part in chunks(len(people), size * turned.shape[1], _CACHED_CELLS):
+            rows = people[part]
+            roots = system.roots(turned[rows.T.ravel()].T).reshape(len(solved), -1, *rows.T.shape)
+            inverse = np.einsum("rkap,rkbp->rpab", roots, roots)
+            rest = penalties[..., None] * inverse if wide else np.eye(size) - inverse
+            own = residuals[:, rows]
+            errors += np.square(own / rest if size == 1 else np.linalg.solve(rest, own)).sum(
+                (1, 2, 3)
+            )
+    best = errors.argmin()
+    return int(best), product(hidden.T, solved[best]) if wide else solved[best]

@@ -34,7 +34,7 @@ class _Pruner:
 
     def _start(self, net: Net) -> None:
         self._net, self._levels = net, np.empty((self._block_size, net.z.shape[1]), np.int8)
-        self._outputs = sweeps.put_back(net, self._features, self.inputs[:0])
+        self._outputs = sweeps.outputs_of(tuple(net), tuple(self._features))
         self._error = sweeps.UNKNOWN
 
     @property
@@ -47,8 +47,8 @@ class _Pruner:
         while first < self.inputs.size:
             self._heartbeat()
             first, self._outputs, self._error = sweeps.sweep_inputs(
-                self._net,
-                self._features,
+                tuple(self._net),
+                tuple(self._features),
                 self.inputs,
                 first,
                 self._outputs,
@@ -61,10 +61,10 @@ class _Pruner:
         self.inputs = self.inputs[kept[self.inputs]]
 
     def sweep_nodes(self) -> None:
-        kept, net = sweeps.sweep_nodes(self._net)
+        kept, z, beta = sweeps.sweep_nodes(tuple(self._net))
         if kept.size < self.nodes.size:
             self.nodes = self.nodes[kept]
-            self._start(net)
+            self._start(self._net._replace(z=z, beta=beta, node_keys=self._net.node_keys[kept]))
         elif self._block_size > 1 and not self.correct.all():
             self.sweep_inputs(thorough=True)
 

@@ -17,11 +17,13 @@ from elmscreen.arrays import Array, Payload
 from elmscreen.compute.devices import place
 from elmscreen.compute.reproducibility import Purpose, stream
 from elmscreen.compute.units import OnProgress, Results, Stage, Unit, batches
+from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.samples import Sample
 from elmscreen.evaluation.study import Split, Study
 from elmscreen.evaluation.summary import OPTIMISTIC, PaperProtocol
 from elmscreen.learners.selection import Selection
 from elmscreen.methods.kfs import protocol, sentences, tables
+from elmscreen.methods.kfs.candidates import accuracy
 from elmscreen.methods.kfs.costs import KfsCosts
 from elmscreen.methods.kfs.focus import Focus
 from elmscreen.methods.kfs.screening import GPU_BATCH, Screening, rounds_wanted, select
@@ -31,6 +33,7 @@ from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.prose import Prose
 
 _MOST_ROUNDS_IN_A_UNIT = 25
+_FEWEST_TESTED = 200
 
 
 @dataclass(frozen=True)
@@ -144,27 +147,36 @@ class KfsUnits(MethodUnits[KfsSettings, KfsCosts]):
     def _thresholds(self, selection: Selection) -> list[int]:
         return tables.thresholds(selection.weights, self.settings.n_rounds)
 
+    def _test_parts(self, sample: Sample, pool: Array) -> list[tuple[Array, Subjects]]:
+        """Where there are more held-out people than a round takes, rounds test parts in turn."""
+        tested = self.study.subjects[self.samples.splits[sample.number].test]
+        tested, X = tested.lowered(sample.test_offsets[:, 0]), sample.test.take(pool, axis=1)
+        n_parts = tested.n_blocks // max(self.settings.round_people or len(X), _FEWEST_TESTED)
+        if n_parts < 2:
+            return [(X, tested)]
+        part_of = tested.folds(n_parts, stream(self.seed, Purpose.TEST_TENTH, sample.number))
+        return [(X[part_of == n], tested[np.flatnonzero(part_of == n)]) for n in range(n_parts)]
+
     def _rounds(self, s: int, numbers: range, results: Results, on_progress: OnProgress) -> Rows:
         sample = self.samples.get(results, s)
         focus = Focus.from_arrays(results[f"focus/{s}"])
         screening = self._screening(sample)
-        tested = self.study.subjects[self.samples.splits[s].test]
-        tested = tested.lowered(sample.test_offsets[:, 0])
         pool, rows = screening.pool(focus), []
-        test = sample.test.take(pool, axis=1)
-        for done in screening.rounds(focus, numbers, on_progress):
+        parts = self._test_parts(sample, pool)
+        for number, done in zip(
+            numbers, screening.rounds(focus, numbers, on_progress), strict=True
+        ):
             row = {**done.record, "mask": np.packbits(screening.mask(pool, done))}
+            test, tested = parts[number % len(parts)]
             cut, networks = tested.cut_at(done.threshold), (done.full, done.pruned)
             for when, network, inputs in zip(
                 ("before", "after"), networks, done.inputs(test), strict=True
             ):
                 row[f"test_{when}"] = np.nan
                 if len(inputs):
-                    weights = cut.share if self.settings.balanced else None
-                    row[f"test_{when}"] = np.average(
-                        cut.correctness(network.outputs(screening.placed(inputs))),
-                        weights=weights,
-                    )
+                    correct = cut.correctness(network.outputs(screening.placed(inputs)))
+                    weights = cut.share if self.settings.balanced else np.ones(len(cut))
+                    row[f"test_{when}"] = accuracy(correct, weights)
             rows.append(row)
         return Rows({name: np.array([row[name] for row in rows]) for name in rows[0]})
 
