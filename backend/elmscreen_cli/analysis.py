@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from elmscreen.reading.options import FILE_OPTIONS, CohortOptions
 from elmscreen.reading.read import read_cohort
 from elmscreen_cli.design import print_design
 from elmscreen_cli.terminal import print_problems, say
+from elmscreen_cli.warm_up import compiling
 
 
 def cohort_options(arguments: Namespace) -> dict[str, Any]:
@@ -80,6 +82,11 @@ def _overrides(assignments: list[str]) -> dict[str, Any]:
 
 
 def run(arguments: Namespace) -> None:
+    with compiling("kfs", arguments.method or "kfs") as compiled:
+        _run(arguments, compiled)
+
+
+def _run(arguments: Namespace, compiled: Callable[[], object]) -> None:
     from elmscreen import analysis
     from elmscreen.reporting.figures.scene import check_view
     from elmscreen.reporting.folder import prepare_folder
@@ -112,6 +119,7 @@ def run(arguments: Namespace) -> None:
     check_view(arguments.show)  # Before the run, so that none is wasted.
     for path in prepare_folder(out, manuscript=manuscript):
         spare_inputs(path, arguments)
+    compiled()
     result = analysis.run(
         cohort,
         spec.method,

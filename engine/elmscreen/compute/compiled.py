@@ -10,6 +10,9 @@ DIGEST = f"{zlib.crc32(b''.join(map(Path.read_bytes, sorted(_KERNELS.glob('*.py'
 
 
 def is_compiled() -> bool:
-    """Judged by the last kernel that a round needs."""
-    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or _KERNELS)
+    """Judged by the last kernel that a round needs, in the place where numba keeps it."""
+    from platformdirs import user_cache_path
+
+    own = _KERNELS if os.access(_KERNELS, os.W_OK) else user_cache_path("numba")
+    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or own)
     return any(cache.rglob(f"sweeps.sweep_nodes_{DIGEST}*.nbi"))

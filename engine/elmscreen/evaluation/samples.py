@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass
 from typing import Self
+from weakref import WeakValueDictionary
 
 from elmscreen.arrays import Array, Payload
 from elmscreen.compute.units import Results
@@ -11,6 +12,8 @@ from elmscreen.evaluation.study import Split, Study
 from elmscreen.preprocessing import tangent
 from elmscreen.preprocessing.preprocessor import Preprocessor
 from elmscreen.preprocessing.scaling import Scaling
+
+_KEPT_PREPROCESSORS = 11
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,10 @@ class Sample:
 
     @classmethod
     def of(cls, study: Study, X: Array, split: Split, number: int, scaling: Scaling) -> Self:
-        fitted = study.preprocessor(X, split.train, scaling)
+        return cls.under(study.preprocessor(X, split.train, scaling), study, X, split, number)
+
+    @classmethod
+    def under(cls, fitted: Preprocessor, study: Study, X: Array, split: Split, number: int) -> Self:
         train, test = (fitted.transform(X, study.nuisance[r], r) for r in (split.train, split.test))
         return cls(number, train, study.training(split), test, study.test_offsets(split), fitted)
 
@@ -52,6 +58,9 @@ class Samples:
         self.numbers = range(len(self.splits))
         self.fold_numbers = self.numbers[1:]
         self._of_thread = threading.local()
+        self._locks = [threading.Lock() for _ in self.splits]
+        self._in_use: WeakValueDictionary[int, Sample] = WeakValueDictionary()
+        self._fitted: dict[int, Preprocessor] = {}
 
     def whitening(self, results: Results, s: int) -> Array | None:
         if not self._study.cohort.tangent_regions:
@@ -71,11 +80,21 @@ class Samples:
         )
 
     def get(self, results: Results, s: int) -> Sample:
-        """Each thread keeps its last one, since a split's units come one after another."""
-        sample: Sample | None = getattr(self._of_thread, "sample", None)
-        if sample is None or sample.number != s:
-            sample = self._of_thread.sample = None
-            X = self.features(results, s)
-            sample = Sample.of(self._study, X, self.splits[s], s, self._scaling)
+        """Each thread keeps its last one, which others share: a split's units come together."""
+        with self._locks[s]:
+            if (sample := self._in_use.get(s)) is None:
+                self.release()
+                sample = self._in_use[s] = self._made(self.features(results, s), s)
         self._of_thread.sample = sample
         return sample
+
+    def release(self) -> None:
+        """Before work that needs this thread's memory, and no sample."""
+        self._of_thread.sample = None
+
+    def _made(self, X: Array, s: int) -> Sample:
+        split = self.splits[s]
+        fitted = self._fitted.get(s) or self._study.preprocessor(X, split.train, self._scaling)
+        if s < _KEPT_PREPROCESSORS:
+            self._fitted[s] = fitted
+        return Sample.under(fitted, self._study, X, split, s)

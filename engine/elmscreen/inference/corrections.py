@@ -72,7 +72,7 @@ class PooledNull:
         if (wanted := _POOLED_DRAWS - self._n_draws) <= 0:
             return
         # A processor wants a part to fit its cache, and a GPU as few parts as can be.
-        for part in chunks(*sizes.shape, sizes.size if on_gpu(sizes) else 200_000):
+        for part in chunks(len(sizes), sizes.shape[1], sizes.size if on_gpu(sizes) else 200_000):
             bins = np.minimum(sizes[part, :wanted] * _BINS_A_UNIT, self._counts.size - 1)
             counts = np.bincount(bins.astype(np.intp).ravel(), minlength=self._counts.size)
             self._counts += fetch(counts)

@@ -82,6 +82,14 @@ class Costs[S: MethodSettings]:
         return 0.1 + 3 * self.fit + 2 * self.ridge
 
     @property
+    def half(self) -> float:
+        return self.screening
+
+    @property
+    def model(self) -> float:
+        return self.headline + self.fit
+
+    @property
     def curve(self) -> float:
         """One fold's learning curve."""
         return 0.8 * self.headline

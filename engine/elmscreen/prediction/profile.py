@@ -8,6 +8,8 @@ import numpy as np
 from elmscreen.arrays import Array, Payload
 from elmscreen.data.subjects import Subjects
 from elmscreen.evaluation.subgroups import FEWEST_PEOPLE
+from elmscreen.preprocessing.moments import SiteMoments
+from elmscreen.preprocessing.nuisance import Nuisance
 
 SCORE_GROUPS = ["lower half", "upper half"]
 
@@ -26,14 +28,19 @@ class Profile(Payload):
     @classmethod
     def of(cls, views: list[Array], subjects: Subjects) -> Self:
         subjects = subjects.cut_at(subjects.threshold(0.5))
-        groups = [subjects.y == label for label in range(subjects.n_classes)]
-        means, spreads = np.full((2, len(views), len(groups), views[0].shape[1]), np.nan, "f4")
-        if min(np.unique(subjects.person[rows]).size for rows in groups) >= FEWEST_PEOPLE:
-            for view, group in np.ndindex(means.shape[:2]):
-                values = views[view][groups[group]]
-                means[view, group] = values.mean(axis=0, dtype=float)
-                spreads[view, group] = values.std(axis=0, ddof=1)
-        return cls(means, spreads, np.array([view.std(axis=0) for view in views]))
+        n_groups, rows = subjects.n_classes, np.arange(len(subjects))
+        groups = Nuisance(subjects.y, n_groups, np.empty((rows.size, 0)))
+        zeros, ones = np.zeros((1, views[0].shape[1])), np.ones(1)
+        each = [
+            SiteMoments.of(np.ascontiguousarray(view), rows, groups, zeros[0], zeros[:0])
+            for view in views
+        ]
+        means, spreads = np.full((2, len(views), n_groups, zeros.size), np.nan, "f4")
+        sizes = (np.unique(subjects.person[subjects.y == label]).size for label in range(n_groups))
+        if min(sizes) >= FEWEST_PEOPLE:
+            means[:] = [moments.mean[:-1] for moments in each]
+            spreads[:] = [np.sqrt(m.squares[:-1] / (m.count[:-1] - 1)) for m in each]
+        return cls(means, spreads, np.array([m.spread(zeros, ones, rows.size) for m in each], "f4"))
 
     @property
     def is_known(self) -> bool:

@@ -21,7 +21,7 @@ _CELLS_AT_ONCE = 2**21
 
 def _floats(X: Array) -> Array:
     """In one of the two forms that the kernels are compiled for."""
-    return np.require(X, np.float32 if X.dtype == np.float32 else float, "CW")
+    return np.require(X, np.float32 if X.dtype == np.float32 else float, ["C", "W"])
 
 
 def _slopes(X: Array, rows: Array, mean: Array, nuisance: Nuisance) -> Array:
@@ -132,15 +132,21 @@ class Preprocessor:
         design, scaled = np.empty((rows.size, 0)), np.empty((rows.size, X.shape[1]), np.float32)
         if self.slopes.size:
             design = centred(self.curves.expand(nuisance.design), self.design_mean)
-        fitted = self.mean, design, self.slopes, self.shift, self.stretch, self.gain, self.offset
         # The compiled loops check no bounds.
-        n_sites, n_features = len(self.shift), X.shape[1]
-        shapes = (n_features,), (rows.size, len(self.slopes)), (len(self.slopes), n_features)
-        shapes += 2 * ((n_sites, n_features),) + 2 * ((n_features,),)
-        if tuple(map(np.shape, fitted)) != shapes or nuisance.site.max(initial=UNSEEN) >= n_sites:
+        (n_sites, n_features), n_columns = self.shift.shape, design.shape[1]
+        if (
+            {self.mean.shape, self.gain.shape, self.offset.shape, X.shape[1:]} != {(n_features,)}
+            or (self.stretch.shape, self.slopes.shape)
+            != ((n_sites, n_features), (n_columns, n_features))
+            or nuisance.site.max(initial=UNSEEN) >= n_sites
+        ):
             raise ValueError("The preprocessing does not fit these features, sites or covariates.")
-        arrays = (np.require(array, float, "CW") for array in fitted)
-        correct(_floats(X), rows, nuisance.site, *arrays, scaled)
+        fitted = self.mean, design, self.slopes, self.shift, self.stretch, self.gain, self.offset
+        mean, design, slopes, shift, stretch, gain, offset = (
+            np.require(array, float, ["C", "W"]) for array in fitted
+        )
+        site = nuisance.site
+        correct(_floats(X), rows, site, mean, design, slopes, shift, stretch, gain, offset, scaled)
         return scaled
 
     def keep(self, features: Array, gains: Array) -> Self:

@@ -28,6 +28,11 @@ from elmscreen.running.result import Result
 _SHOWN_SO_FAR = 15
 
 
+def _by_split(*units: Unit) -> list[Unit]:
+    """Those that share a sample come together. One with no number is of split 0."""
+    return sorted(units, key=lambda unit: int([*unit.key.split("/"), "0"][1]))
+
+
 class ScreeningPlan:
     def __init__(self, cohort: Cohort, method: str, units: MethodUnits[Any, Any]) -> None:
         self.units = units
@@ -44,16 +49,19 @@ class ScreeningPlan:
                 Unit(f"tangent/{s}", costs.tangent) for s in samples.numbers if costs.tangent
             ],
             "Screening": [
-                *(Unit(key, costs.headline) for key in blend_keys(method)),
                 Unit("findings", costs.findings),
-                *screenings.units,
+                *_by_split(
+                    *(Unit(key, costs.headline) for key in blend_keys(method)), *screenings.units
+                ),
             ],
             "Testing on held-out subjects": [
-                *method.units_beside_folds(),
-                *(Unit(key, costs.screening) for key in half_keys(method.study)),
-                Unit("model", costs.headline + costs.fit),
-                *(Unit(f"fold/{s}", costs.fold) for s in samples.fold_numbers),
-                *curve_units(method),
+                *(Unit(key, costs.half) for key in half_keys(method.study)),
+                *_by_split(
+                    *method.units_beside_folds(),
+                    Unit("model", costs.model),
+                    *curve_units(method),
+                    *(Unit(f"fold/{s}", costs.fold) for s in samples.fold_numbers),
+                ),
             ],
             "Comparing and permuting": [
                 *method.late_units(results),
@@ -71,6 +79,8 @@ class ScreeningPlan:
         return Stage([])
 
     def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays:
+        if key.startswith(("findings", "half", "permuted")):
+            self.units.samples.release()
         if key == "findings":
             X = self.units.samples.features(results, 0)
             return findings_of(self.units.study, X, on_progress).to_arrays()

@@ -15,7 +15,7 @@ def kernel[F: Callable[..., Any]](function: F, **options: Any) -> F:
     """Sums may be reordered, and a division has no check for 0: both let loops vectorise."""
     # numba's cache watches only the function's own file, not those of the kernels that it calls.
     function.__qualname__ += f"_{DIGEST}"
-    options = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"} | options
+    options = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy", **options}
     return cast(F, njit(function, **options))
 
 

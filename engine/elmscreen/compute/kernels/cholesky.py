@@ -1,5 +1,7 @@
 """Positive definite systems, without the copies that NumPy makes or the GIL that SciPy holds."""
 
+from typing import Any
+
 import numpy as np
 from llvmlite.binding import add_symbol
 from numba import types
@@ -10,7 +12,7 @@ from elmscreen.compute.kernels import kernel
 
 # By name, since numba caches no function that holds an address.
 add_symbol("elmscreen_dpotrf", get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf"))
-_potrf = types.ExternalFunction("elmscreen_dpotrf", types.void(*[types.voidptr] * 5))
+_potrf: Any = types.ExternalFunction("elmscreen_dpotrf", types.void(*[types.voidptr] * 5))
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from elmscreen.arrays import Array
 from elmscreen.compute.kernels import kernel_with_gaps
 
-_TILE = 1024
+_TILE = 4096
 """Features at a time, so that all the sites' figures for them stay in the cache."""
 
 

@@ -131,7 +131,7 @@ def _compute(
 
 
 @kernel
-def shift(net: Net, features: Features, inputs: Array, sign: int, n_applied: Array) -> Array:
+def shift(net: Net, features: Features, inputs: Array, sign: np.int64, n_applied: Array) -> Array:
     """The outputs after adding ``sign`` times ``inputs``, less a subject's first ``n_applied``."""
     whole = np.zeros((len(net.z), inputs.size + inputs.size % 2), np.int16)
     for p, j in enumerate(inputs):

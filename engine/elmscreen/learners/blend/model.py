@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-from elmscreen.arrays import Array, Arrays, json_array, json_value
+from elmscreen.arrays import Array, Arrays, chunks, json_array, json_value
 from elmscreen.learners.elm.layer import HiddenLayer
 
 MOST_DEVIATIONS = 4
+_CELLS_AT_ONCE = 2**21
 _LAYER_ARRAYS = ("input_keys", "node_keys", "bias", "half_width")
 
 
@@ -37,6 +38,10 @@ class Member:
 
     def outputs(self, X: Array) -> Array:
         """(rows, outputs), from the member's view."""
+        parts = chunks(max(len(X), 1), self.inputs.size, _CELLS_AT_ONCE)
+        return np.concatenate([self._outputs(X[rows]) for rows in parts], axis=-2)
+
+    def _outputs(self, X: Array) -> Array:
         columns = winsorised(X.take(self.inputs, axis=1))
         if self.layer is not None:
             columns = self.layer.transform(columns * self.gains)
