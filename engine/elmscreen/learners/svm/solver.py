@@ -14,6 +14,9 @@ from elmscreen.compute.kernels import cholesky, kernel
 
 _TOLERANCE = 1e-3
 _FAR = 1e300
+_ROUNDING = 1e-13
+_LOW_RANK = 0.25
+"""Of the rows. Few features, or a wide RBF, give a kernel of less."""
 
 
 @kernel
@@ -80,6 +83,51 @@ def _longest_step(values: Array, changes: Array) -> float:
 
 
 @kernel
+def _thin_root(gram: Array) -> Array:
+    """F (rank, rows) with F'F = gram, by Cholesky's pivots; with no row if the rank is not low."""
+    root, left = np.empty((int(_LOW_RANK * len(gram)), len(gram))), np.diag(gram).copy()
+    negligible = _ROUNDING * left.max()
+    for rank in range(len(root)):
+        pivot = _last_largest(left)
+        if left[pivot] <= negligible:
+            return root[:rank]
+        row, scale = root[rank], 1 / np.sqrt(left[pivot])
+        for t in range(row.size):
+            row[t] = gram[pivot, t]
+        for earlier in root[:rank]:
+            cholesky.subtract(row, earlier[pivot], earlier)
+        for t in range(row.size):
+            row[t] *= scale
+            left[t] -= row[t] * row[t]
+    return root[:0]
+
+
+@kernel
+def _factored(gram: Array, root: Array, diagonal: Array) -> Array:
+    """Of ``gram + diag(diagonal)`` or, with a `_thin_root`, of Woodbury's smaller system."""
+    if len(root):
+        system, diagonal = (root / diagonal) @ root.T, np.ones(len(root))
+    else:
+        system = gram.copy()
+    for t in range(diagonal.size):
+        system[t, t] += diagonal[t]
+    cholesky.lapack_factor(system)
+    return np.asarray(system)
+
+
+@kernel
+def _solve(lower: Array, root: Array, diagonal: Array, values: Array) -> None:
+    """In place, with what `_factored` gave."""
+    if not len(root):
+        cholesky.solve(lower, values)
+        return
+    along = root @ (values / diagonal)
+    cholesky.solve(lower, along)
+    values -= along @ root
+    values /= diagonal
+
+
+@kernel
 def _interior_point(gram: Array, y: Array, low: Array, high: Array, coef: Array) -> float:
     """Mehrotra's predictor-corrector. Sets ``coef``, and returns the intercept."""
     n, intercept = y.size, 0.0
@@ -87,21 +135,19 @@ def _interior_point(gram: Array, y: Array, low: Array, high: Array, coef: Array)
     # Distances from the two bounds, and those bounds' multipliers.
     room = np.concatenate((coef - low, high - coef))
     force = np.full(2 * n, 1 + np.abs(gram @ coef).max())
-    floor = 1e-13 * n * np.diag(gram).max()
+    floor, root = _ROUNDING * n * np.diag(gram).max(), _thin_root(gram)
     for _ in range(100):
         gap, residual = room * force, y - gram @ coef - intercept
         if gap.mean() < 1e-8 * high.max() and abs(coef.sum()) < 1e-9 * high.max():
             break
-        system, stiffness = gram.copy(), force / room
-        for t in range(n):
-            system[t, t] += stiffness[t] + stiffness[n + t] + floor
-        cholesky.lapack_factor(system)
-        lower, ones = system, np.ones(n)
-        cholesky.solve(lower, ones)
+        stiffness, ones = force / room, np.ones(n)
+        diagonal = stiffness[:n] + stiffness[n:] + floor
+        lower = _factored(gram, root, diagonal)
+        _solve(lower, root, diagonal, ones)
         aim = np.zeros(2 * n)
         for corrected in (False, True):
             move = residual + aim[:n] - aim[n:]
-            cholesky.solve(lower, move)
+            _solve(lower, root, diagonal, move)
             shift = (move.sum() + coef.sum()) / ones.sum()
             move -= shift * ones
             d_room = np.concatenate((move, -move))
