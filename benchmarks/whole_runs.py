@@ -2,7 +2,7 @@
 
     ./run python benchmarks/whole_runs.py [NAME...]
 
-0.2.0 is taken from this clone's history, and installs itself. "wide" takes it a quarter of an hour.
+0.2.0 is taken from this clone's history, and installs itself. "wide" takes it over half an hour.
 """
 
 import os
@@ -80,6 +80,16 @@ def main(names: list[str]) -> None:
                 measured(command, *tiny, "--method", method)
         if "nilearn" in names:
             against_nilearn()
+        if "permutation" in names:
+            files = simulated(folder / "small", *SHAPES["small"], 8)
+            each = []
+            for command, n in zip(commands, (1, 20), strict=True):
+                without, with_them = (
+                    measured(command, *files, "--set", f"n_permutations={count}")[0]
+                    for count in (0, n)
+                )
+                each.append((with_them - without) / n)
+            row("one permutation, 200 x 4,005", *each, each[0] / each[1], "", "")
         if "sfs" in names:
             compare("ABIDE FreeSurfer, `sfs`", *abide("abide-freesurfer"), "--method", "sfs")
         for name in (name for name in names if name in SHAPES):
@@ -89,4 +99,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["nilearn", "sfs", *SHAPES])
+    main(sys.argv[1:] or ["nilearn", "permutation", "sfs", *SHAPES])

@@ -4,14 +4,23 @@ The constants are fitted to the machine of docs/performance.md; a server scales 
 its own workers have done.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from elmscreen.evaluation.design import Design
 from elmscreen.methods.settings import MethodSettings
 
 _PROCESS_BYTES = 400 * 2**20
+_MOST_MEASURES = 1000
 FEWEST_GPU_PRODUCTS = 3e10
 """In a Gram matrix of the subjects. With fewer, a run does not win back the start of a GPU."""
+
+
+def _ridge(n: float, width: int) -> float:
+    """A path of ridges on so many rows and columns, with its held-out outputs."""
+    order = min(n, width)
+    products = n * width * (1.4e-8 + order * (1.5e-11 if n <= width else 4.2e-11))
+    return 0.002 + products + order**3 * 7e-11 + n * order * 3e-8
 
 
 @dataclass(frozen=True)
@@ -50,60 +59,66 @@ class Costs[S: MethodSettings]:
         return 0
 
     @property
+    def n_train(self) -> float:
+        return self.n_subjects * (1 - 1 / self.design.n_folds)
+
+    @property
     def fit(self) -> float:
-        n, width = self.n_subjects, self.settings.elm.n_hidden
-        decomposing = 2 if n >= 4 * width else 9  # Many subjects for a node need no eigenvectors.
-        return 0.005 + (n * width * min(n, width) + decomposing * min(n, width) ** 3) * 2e-11
+        n, width = self.n_train, self.settings.elm.n_hidden
+        order, reducing = min(n, width), 1 if n >= 3 * width else 5  # Leverages cost the rest.
+        return 0.002 + n * width * (8e-9 + order * 1.6e-11) + reducing * order**3 * 7e-11
+
+    @property
+    def _layer_on_all(self) -> float:
+        return self.n_subjects * self.n_features * self.settings.elm.n_hidden * 2e-11
 
     @property
     def tangent(self) -> float:
         return self.n_subjects * self.tangent_regions**3 * 8e-9 + 0.05 * bool(self.tangent_regions)
 
-    def _ridge(self, width: int) -> float:
-        """Decomposing the Gram matrix of so many columns."""
-        n, order = self.n_subjects, min(self.n_subjects, width)
-        products = n * width * order * (1.5e-11 if n <= width else 1e-10)
-        return 0.002 + products + order**3 * 2e-10 + n * order * 1e-7
-
     @property
-    def ridge(self) -> float:
-        return self._ridge(self.n_features) + self.n_subjects * self.n_features * 3e-8
+    def logarithms(self) -> float:
+        """Of all subjects' matrices, once. So many features are taken to be connections."""
+        p = self.n_features * (self.n_features > _MOST_MEASURES and not self.tangent_regions)
+        return float(self.n_subjects * (p**1.5 * 3e-10 + p * 1e-7))
+
+    def blend(self, n: float) -> float:
+        """On ``n`` subjects."""
+        p = self.n_features
+        focused = min(p / 400, 1) * (0.04 + n * 4.5e-5)
+        return 0.012 + _ridge(n, p) + _ridge(n, 2000 if p <= _MOST_MEASURES else p) + focused
 
     @property
     def headline(self) -> float:
-        if self.settings.model == "screened":
-            return self.fit
-        second = self._ridge(2000) if self.n_features <= 1000 else self.ridge
-        focus = min(self.n_features / 400, 1) * min(self.n_subjects, 700) * 5e-4
-        return 0.012 + self.ridge + second + focus
+        return self.fit if self.settings.model == "screened" else self.blend(self.n_train)
 
     @property
     def fold(self) -> float:
-        return 0.1 + 3 * self.fit + 2 * self.ridge
+        baselines = _ridge(self.n_train, self.n_features) + min(self.n_subjects, 1000) ** 2 * 1.5e-7
+        return 0.02 + 3 * self.fit + self._layer_on_all + baselines
 
     @property
     def half(self) -> float:
-        return self.screening
+        return 0.8 * self.screening
 
     @property
     def model(self) -> float:
-        return self.headline + self.fit
+        return 1.4 * self.headline + self.fit
 
-    @property
-    def curve(self) -> float:
+    def curve(self, divisors: Sequence[int] = (8, 4, 2)) -> float:
         """One fold's learning curve."""
-        return 0.8 * self.headline
+        return sum(self.blend(self.n_train / divisor) for divisor in divisors)
 
     @property
     def findings(self) -> float:
-        n_draws, n = self.design.n_feature_permutations, self.n_subjects
-        pairs = min(n * self.n_features**2 / 2, 2e10) * 2e-11
-        return 0.05 + pairs + n_draws * (self.n_features * (2e-8 + n * 3e-11) + n * 1e-7)
+        n_draws, n, p = self.design.n_feature_permutations, self.n_subjects, self.n_features
+        pairs = min(n * p**2 / 2, 2e10) * 3e-11
+        return 0.05 + pairs + n * p * 6e-8 + n_draws * (p * (1.2e-8 + n * 5.5e-11) + n * 3.5e-8)
 
     @property
     def beside_fold(self) -> float:
         """The method's own held-out tables, in one fold."""
-        return 12 * self.fit + self.n_subjects * self.n_features * 2e-8
+        return 16 * self.fit + self._layer_on_all
 
     @property
     def permutes_screening(self) -> bool:
@@ -122,14 +137,17 @@ class Costs[S: MethodSettings]:
     @property
     def total(self) -> float:
         design = self.design
-        screenings = (design.n_splits + 2) * self.screening + design.n_splits * self.tangent
-        folds = design.n_outer_folds * (self.fold + self.beside_fold)
-        folds += design.n_splits * self.headline + design.n_folds * self.curve
-        return screenings + folds + self.findings + design.n_permuted * self.permuted + self.extras
+        screenings = design.n_splits * (self.screening + self.tangent) + 2 * self.half
+        folds = design.n_outer_folds * (self.headline + self.fold + self.beside_fold)
+        once = self.findings + self.logarithms + self.model + self.extras
+        curves = design.n_folds * self.curve()
+        return screenings + folds + once + curves + design.n_permuted * self.permuted
 
     @property
     def peak_bytes(self) -> int:
         """Of a process that computes one unit at a time."""
         n, width = self.n_subjects, self.settings.elm.n_hidden
         network = 24 * n * width + 40 * min(n, width) ** 2
-        return _PROCESS_BYTES + 52 * n * self.n_features + max(network, self.screening_bytes)
+        hidden = 32 * n * 2000 * (self.n_features <= _MOST_MEASURES)
+        values = (40 if self.tangent_regions else 24) * n * self.n_features
+        return _PROCESS_BYTES + values + max(network, hidden, self.screening_bytes)

@@ -51,7 +51,7 @@ def _divisors(units: MethodUnits[Any, Any]) -> list[int]:
 def curve_units(units: MethodUnits[Any, Any]) -> list[Unit]:
     if not (divisors := _divisors(units)):
         return []
-    cost = units.costs.curve * sum(1 / divisor for divisor in divisors)
+    cost = units.costs.curve(divisors)
     return [Unit(f"curve/{s + 1}", cost) for s in range(units.study.design.n_folds)]
 
 

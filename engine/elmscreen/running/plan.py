@@ -44,15 +44,14 @@ class ScreeningPlan:
     def next_stage(self, results: Results) -> Stage:
         method, costs, samples = self.units, self.units.costs, self.units.samples
         screenings = method.screening_stage(results)
+        blend = costs.headline + costs.logarithms / len(samples.fold_numbers)
         stages = {
             "Fitting the tangent space": [
                 Unit(f"tangent/{s}", costs.tangent) for s in samples.numbers if costs.tangent
             ],
             "Screening": [
                 Unit("findings", costs.findings),
-                *_by_split(
-                    *(Unit(key, costs.headline) for key in blend_keys(method)), *screenings.units
-                ),
+                *_by_split(*(Unit(key, blend) for key in blend_keys(method)), *screenings.units),
             ],
             "Testing on held-out subjects": [
                 *(Unit(key, costs.half) for key in half_keys(method.study)),

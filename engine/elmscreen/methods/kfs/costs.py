@@ -29,15 +29,20 @@ class KfsCosts(Costs[KfsSettings]):
 
     @property
     def round(self) -> float:
-        n_tested = self.n_subjects * self.design.n_repeats / self.design.n_splits
-        width = self.settings.n_hidden
-        n = min(self.n_subjects - n_tested, self._round_subjects)
+        width, n = self.settings.n_hidden, min(self.n_train, self._round_subjects)
+        n_tested = min(self.n_subjects - self.n_train, self._round_subjects)
         n_inputs = self.n_features
         if self.settings.focus_steps:
             n_inputs = min(n_inputs, MOST_INPUTS // 4)
         pruning = n * width * (n_inputs + 1000) * 4.3e-11
         solving = (self.settings.n_candidates or 200) * n**3 * 6e-12
-        seconds = 0.002 + pruning + solving + n_tested * width * (n_inputs + 100) * 1.5e-11
+        seconds = (
+            0.001
+            + min(n, 200) ** 2 * 1.5e-7
+            + pruning
+            + solving
+            + n_tested * width * (n_inputs + 100) * 1.5e-11
+        )
         return seconds / (_GPU_GUESS if self.device_of("rounds") == "gpu" else 1)
 
     @property
@@ -54,7 +59,8 @@ class KfsCosts(Costs[KfsSettings]):
 
     @property
     def extras(self) -> float:
-        return 0.5 + 20 * min(self.fit, 0.3) + self.n_subjects * self.n_features * 5e-8
+        n, width = min(self.n_subjects, 1000), self.settings.n_hidden
+        return 0.2 + n**3 * 4.4e-9 + n * width * (n * 5e-10 + self.n_features * 3e-11)
 
     @property
     def screening_bytes(self) -> int:
