@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from elmscreen import read_cohort
+from elmscreen.compute import devices
 from elmscreen.compute.compiled import is_compiled
 from elmscreen.compute.devices import using
 from elmscreen.compute.gpu import runtime
@@ -106,11 +107,12 @@ def _cupy(tmp_path_factory):
 
 @pytest.fixture
 def gpu(_cupy, monkeypatch):
-    """A real one if there is one."""
+    """A real one if there is one. No test may pass by falling back on the CPU."""
     if _cupy is not None:
         monkeypatch.setattr(runtime, "_cupy", lambda: _cupy)
         monkeypatch.setattr(local, "find_spec", lambda name: True)
     monkeypatch.setattr("elmscreen.methods.kfs.settings.FEWEST_GPU_NODES", 10)
+    monkeypatch.setattr(devices.logger, "warning", lambda *words: pytest.fail(str(words)))
     return "gpu"
 
 

@@ -69,7 +69,7 @@ def test_faults_exit_with_2_and_name_the_fix(command, tmp_path):
         "no model file": ("predict", labels, folder, "--out", tmp_path / "p.csv"),
         "NAME=VALUE": (*run, "--set", "n_rounds"),
         "would replace": (*run, "--positive", "1", "--out", mine.parent),
-        "Only KFS-ELM": (*run, "--positive", "1", "--method", "sfs", "--set", "device=gpu"),
+        "There is no GPU": (*run, "--positive", "1", "--method", "sfs", "--set", "device=gpu"),
         "port": ("serve", "--port", "99999", "--data-dir", tmp_path),
     }
     for text, words in faults.items():

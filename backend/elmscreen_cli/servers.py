@@ -6,7 +6,7 @@ import socket
 import sys
 import threading
 from argparse import Namespace
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from http import HTTPStatus
 from http.client import HTTPConnection
 from importlib.util import find_spec
@@ -112,7 +112,10 @@ def _device(settings: Settings) -> str:
 
     def has_gpu() -> bool:
         with ProcessPoolExecutor(1, get_context("spawn")) as child:
-            return child.submit(local_gpu).result()
+            try:
+                return child.submit(local_gpu).result()
+            except BrokenExecutor:
+                raise InputError(Problem("The GPU's check crashed.", "Check the driver.")) from None
 
     return resolve_device(settings.device, lambda: bool(find_spec("cupy")) and has_gpu())
 

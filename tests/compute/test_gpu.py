@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 from elmscreen import KFSELM, InputError
+from elmscreen.compute import devices
 from elmscreen.compute.devices import fetch, resolve_device
 from elmscreen.compute.gpu import layer as gpu_layer
 from elmscreen.compute.gpu import runtime
 from elmscreen.learners.elm.layer import HiddenLayer
-from elmscreen.methods.kfs import gpu_check, screening
+from elmscreen.methods.kfs import gpu_check, gpu_sweeps, screening
 from elmscreen.methods.kfs.settings import PRESETS
 from elmscreen.running.spec import specify_run
 from support.cohorts import run, shifted, table_cohort
@@ -72,6 +73,12 @@ def test_a_run_agrees_with_the_cpus(gpu, settings, monkeypatch):
         gpu,
         "cpu",
     )
+    assert ours.summary["held_out"]["auc"] == pytest.approx(
+        theirs.summary["held_out"]["auc"], abs=0.04
+    )
+    assert ours.tables["features"]["p_fwer"] == pytest.approx(
+        theirs.tables["features"]["p_fwer"], abs=0.01
+    )
     assert (ours.masks == theirs.masks).all(axis=1).mean() >= 0.75
     for column in ("held_out", "optimistic_test"):
         assert ours.tables["thresholds"][column][0] == pytest.approx(
@@ -100,6 +107,30 @@ def test_lack_of_memory_halves_the_batch_and_changes_nothing(gpu, monkeypatch, e
         KFSELM(**SMALL, device=gpu, random_state=0).fit(X, y).masks_, whole.masks_
     )
     assert sizes == [5, "freed", 2, 2, 1]
+
+
+def test_the_size_of_a_team_changes_nothing(gpu, monkeypatch):
+    """The last is more blocks than the pretended card runs at once."""
+    X, y = shifted((8, 8), n_features=10)
+    monkeypatch.setattr(gpu_sweeps, "_STRIPS_FOR_A_BLOCK", 1)
+    settings, screens = SMALL | {"n_rounds": 2, "n_hidden": 2100, "block_size": 4}, []
+    for n in (0, 1, 100):
+        monkeypatch.setattr(gpu_sweeps, "multiprocessors", lambda n=n: n)
+        screens.append(KFSELM(**settings, device=gpu, random_state=0).fit(X, y))
+    assert screens[0].rounds_ == screens[1].rounds_ == screens[2].rounds_
+
+
+def test_a_run_whose_card_fails_ends_on_the_cpu(gpu, monkeypatch):
+    def fail(_):
+        raise RuntimeError("cudaErrorLaunchFailure")
+
+    cohort, warnings = table_cohort(*shifted((16, 14), n_features=36)), []
+    assert gpu_check.verified()
+    monkeypatch.setattr(runtime, "upload", fail)
+    monkeypatch.setattr(devices.logger, "warning", lambda *words: warnings.append(words))
+    ours, theirs = (run(cohort, device=device, n_folds=2, **SMALL) for device in ("auto", "cpu"))
+    assert "cudaErrorLaunchFailure" in str(warnings)
+    assert ours.tables == theirs.tables
 
 
 def test_a_gpu_that_computes_wrongly_is_refused(gpu, monkeypatch):
@@ -143,3 +174,10 @@ def test_auto_leaves_narrow_rounds_on_the_cpu():
     description = table_cohort(*shifted()).describe()
     specs = (specify_run(description, "kfs", preset, has_gpu=lambda: True) for preset in PRESETS)
     assert [spec.design.device for spec in specs] == ["cpu", "gpu"]
+
+
+def test_a_large_cohort_sends_its_products_to_the_gpu_but_not_its_narrow_rounds():
+    description = table_cohort(*shifted()).describe() | {"n_subjects": 1000, "n_features": 79_800}
+    costs = specify_run(description, has_gpu=lambda: True).costs(description)
+    placed = [costs.device_of(key) for key in ("blend/1", "findings", "rounds/1/0/25")]
+    assert placed == ["gpu", "gpu", "cpu"]

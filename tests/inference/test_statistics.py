@@ -9,6 +9,7 @@ from scipy import stats
 
 from elmscreen.arrays import pack, unpack
 from elmscreen.data.subjects import Subjects
+from elmscreen.inference.corrections import benjamini_hochberg
 from elmscreen.inference.findings import compute_findings
 from elmscreen.inference.results import FEATURE_SHARE, Findings
 from support.simulated import Scenario
@@ -144,3 +145,10 @@ def test_progress_rises_to_1(X):
     findings_of(X, Subjects.of(np.arange(48) % 2), 2500, on_progress=shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == 1
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
+def test_the_false_discovery_rate_is_scipys(p):
+    np.testing.assert_allclose(
+        benjamini_hochberg(np.array(p)), stats.false_discovery_control(p), atol=1e-300
+    )

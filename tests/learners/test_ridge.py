@@ -59,3 +59,18 @@ def test_covariates_removed_from_all_rows_do_not_swamp_the_held_out_outputs():
     # A new subject's output would spread by about the root of rows over features.
     assert ours.std() == pytest.approx((200 / 3000) ** 0.5, rel=0.25)
     assert naive.std() > 2 * ours.std()
+
+
+@pytest.mark.parametrize("n_features", [40, 900])
+def test_single_precision_gives_the_outputs_of_double(n_features):
+    """With collinear features, a repeated subject and a site of one."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2)) @ rng.normal(size=(2, n_features))
+    X += 0.3 * rng.normal(size=X.shape)
+    X[:, 1], X[1] = X[:, 0], X[0]
+    subjects = Subjects.of(X[:, 5] > rng.normal(size=300), site=np.r_[np.arange(299) % 5, 5])
+    regression, fold_of = Regression.of(subjects), inner_folds(subjects, rng)
+    single, double = (
+        RidgePath(X.astype(dtype), regression, RIDGES).held_out(fold_of) for dtype in "fd"
+    )
+    np.testing.assert_allclose(single, double, atol=0.005 * double.std())

@@ -236,3 +236,24 @@ def test_the_verdict_says_whether_features_add_to_a_confound_of_spread(effect, b
     verdict = run(table_cohort(X, y, **noticed)).summary["verdict"]
     assert (verdict["above_chance"], verdict["beyond_confounds"]) == (True, beyond)
     assert run(table_cohort(X, y)).summary["verdict"]["beyond_confounds"] is None
+
+
+@given(st.integers(0, 99), st.sampled_from(["standard", "range", "none"]))
+def test_fitting_on_rows_is_fitting_on_a_copy_of_them(seed, scaling):
+    """With more features than one tile of the compiled loops."""
+    rng = np.random.default_rng(seed)
+    X, rows = rng.normal(size=(30, 4200)), rng.permutation(30)[:20]
+    X[rng.random(X.shape) < 0.05] = np.nan
+    nuisance = Nuisance(rng.integers(2, size=20), 2, rng.integers(2, size=(20, 1)).astype(float))
+    ours = Preprocessor.fit(X, nuisance, scaling=scaling, rows=rows).transform(X, nuisance, rows)
+    last = X[rows, -200:]
+    expected = Preprocessor.fit(last, nuisance, scaling=scaling).transform(last, nuisance)
+    np.testing.assert_allclose(ours[:, -200:], expected, atol=1e-5)
+
+
+def test_a_preprocessor_refuses_other_features_or_sites():
+    X, sites = np.eye(4), Nuisance(np.array([0, 0, 1, 1]), 2, np.empty((4, 0)))
+    fitted = Preprocessor.fit(X, sites, scaling="standard")
+    for misfit in ((X[:, :3], sites), (X, replace(sites, site=sites.site + 5))):
+        with pytest.raises(ValueError, match="does not fit"):
+            fitted.transform(*misfit)

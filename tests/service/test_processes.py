@@ -17,6 +17,8 @@ import pytest
 from elmscreen import read_cohort
 from elmscreen.reporting.exports import all_files
 from elmscreen_cli.main import main
+from elmscreen_store.settings import Settings
+from elmscreen_worker.supervisor import local_workers
 from support.cohorts import run as run_here
 from support.cohorts import write, zipped
 from support.processes import (
@@ -193,3 +195,11 @@ def test_schemathesis_finds_no_server_error(tmp_path, study):
             write(tmp_path / "schemathesis.toml", config)
             done = subprocess.run([*fuzz, *more], cwd=tmp_path, capture_output=True, text=True)
             assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(("cores", "expected"), [(True, ["cpu"] * 3 + ["gpu"]), (False, ["gpu"])])
+def test_one_process_serves_the_card(tmp_path, cores, expected):
+    before = set(psutil.Process().children())
+    with local_workers(Settings(data_dir=tmp_path, device="gpu"), 3, cores=cores):
+        started = set(psutil.Process().children()) - before
+        assert sorted(child.cmdline()[-2] for child in started) == expected

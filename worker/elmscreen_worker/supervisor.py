@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from elmscreen.compute.machine import worker_count
 from elmscreen_store.settings import Settings
 
 _STOP_SECONDS = 5
@@ -21,7 +22,7 @@ def local_workers(settings: Settings, n_workers: int, *, cores: bool = True) -> 
     """One for each of the ``cores``, and one for a GPU, whose threads share the card's context."""
     kinds = [("cpu", "1")] * n_workers * cores
     if settings.device == "gpu":
-        kinds.append(("gpu", str(min(n_workers, _MOST_GPU_THREADS))))
+        kinds.append(("gpu", str(min(worker_count(None), _MOST_GPU_THREADS))))
 
     def start(kind: tuple[str, str]) -> subprocess.Popen[bytes]:
         return subprocess.Popen(

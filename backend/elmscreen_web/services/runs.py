@@ -136,7 +136,7 @@ def estimate(
         seconds = asked.seconds * workers.pace(session, device)
     slots = sum(min(worker.slots, worker.memory // memory) for worker in asked.workers)
     # Stages follow each other, so more workers do little for a short run.
-    waiting = max(seconds / max(slots, 1), min(seconds, 10))
+    waiting = max(seconds / max(slots, 1), min(seconds, 8))
     return Estimate(waiting, seconds, memory, slots, device, asked.n_analyses)
 
 

@@ -6,7 +6,7 @@ residuals. The same NumPy calls then work on them there.
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from elmscreen.arrays import Array
 from elmscreen.compute.gpu import runtime
+from elmscreen.compute.units import Stopped
 from elmscreen.problems import InputError, Problem
 
 logger = logging.getLogger(__name__)
@@ -53,16 +54,17 @@ def using_gpu() -> bool:
 
 
 def compute_on[T](device: str, work: Callable[[], T]) -> T:
-    """Work for which the card has no room is done again on the CPU."""
+    """Work that fails on the card, as for lack of memory, is done again on the CPU."""
     if device == "gpu":
         try:
             with using(device):
                 return work()
-        except (MemoryError, RuntimeError) as error:
-            if not runtime.is_out_of_memory(error):
-                raise
-            logger.warning("The GPU is out of memory; working on the CPU.")
-        runtime.free_memory()
+        except Stopped:
+            raise
+        except Exception as error:  # CuPy's have no common class. Ours will come again.
+            logger.warning("The GPU failed; working on the CPU. %s", repr(error))
+        with suppress(RuntimeError):  # Only now has the traceback let go of the arrays.
+            runtime.free_memory()
     return work()
 
 

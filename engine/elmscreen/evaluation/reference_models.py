@@ -84,17 +84,18 @@ def _large_svm(train: Array, test: Array, subjects: Subjects, costs: Array) -> A
     return scores
 
 
-def _gram(train: Array, test: Array) -> Array:
-    # Few columns make the matrix singular, and float32's rounding would then make it indefinite.
-    if train.shape[1] <= 2 * (len(train) + len(test)):
-        train, test = train.astype(float), test.astype(float)
-    across = product(place(test), train.T)
-    return np.block([[row_products(train), across.T], [across, row_products(test)]])
+def _precise(X: Array, n_rows: int) -> Array:
+    """Few columns make a Gram matrix singular, and float32's rounding would make it indefinite."""
+    return X.astype(float) if X.shape[1] <= 2 * n_rows else X
 
 
 def shared_gram(train: Array, test: Array) -> Array | None:
     """The products of all rows, for both the ridge and the SVM; None if there are too many."""
-    return _gram(train, test) if len(train) <= _MOST_KERNEL_ROWS else None
+    if len(train) > _MOST_KERNEL_ROWS:
+        return None
+    train, test = (_precise(X, len(train) + len(test)) for X in (train, test))
+    across = product(place(train), test.T)
+    return np.block([[row_products(train), across], [across.T, row_products(test)]])
 
 
 def svm_cost(
@@ -103,7 +104,9 @@ def svm_cost(
     """The least C with the best balanced accuracy, or R^2, in inner folds."""
     rows = subjects.sample(_SVM_TUNING_PEOPLE, rng)
     subjects = subjects[rows]
-    gram = _gram(train[rows], train[:0]) if gram is None else gram[np.ix_(rows, rows)]
+    gram = (
+        row_products(_precise(train[rows], rows.size)) if gram is None else gram[np.ix_(rows, rows)]
+    )
     costs = np.array(SVM_COSTS) / (gram.diagonal().mean() or 1)
     fold_of, sample_weight = subjects.folds(_SVM_FOLDS, rng), subjects.sample_weight(balanced=True)
     skill = np.zeros(costs.size)

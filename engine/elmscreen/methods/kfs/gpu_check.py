@@ -1,15 +1,15 @@
 """Holding the GPU's kernels against the CPU's, before any run depends on them."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from elmscreen.arrays import Array
-from elmscreen.compute.devices import compute_on, fetch, place
+from elmscreen.compute.devices import using
 from elmscreen.compute.gpu import runtime
 from elmscreen.data.subjects import Subjects
-from elmscreen.inference.model import scores_under
+from elmscreen.inference.findings import compute_findings
 from elmscreen.learners.ridge import Regression, RidgePath, inner_folds
 from elmscreen.methods.kfs.round import run_rounds
 from elmscreen.methods.kfs.settings import PRESETS
@@ -56,17 +56,21 @@ def _of_rounds() -> list[str]:
 
 
 def _products() -> list[Array]:
-    """A kernel ELM's held-out outputs, and the scores of a permutation test."""
-    rng = np.random.default_rng(0)
-    X, subjects = rng.standard_normal((36, 40), np.float32), Subjects.of(np.arange(36) % 2)
+    """A kernel ELM's weights and held-out outputs, and a permutation test's p-values."""
+    rng, y = np.random.default_rng(0), np.arange(36) % 2
+    X, subjects = rng.standard_normal((36, 45), np.float32), Subjects.of(y)
+    X[:, :5] += 2 * y[:, None]
     path = RidgePath(X, Regression.of(subjects), np.ones(1), bound=2)
-    scores = fetch(scores_under(X[:, None], place(X)))
-    return [path.held_out(inner_folds(subjects, rng)), path.weights()[0], scores]
+    ends = np.column_stack(np.triu_indices(10, 1))
+    tests = compute_findings(X, subjects, rng=rng, feature_regions=ends, search_pairs=False)
+    fitted = path.held_out(inner_folds(subjects, rng)), *path.weights()
+    return [*fitted, tests.features.p_fwer, tests.features.p_fdr, tests.components.p_fwer]
 
 
 def disagreements() -> list[str]:
-    pairs = zip(_products(), compute_on("gpu", _products), strict=True)
-    agree = all(np.allclose(theirs, ours, atol=1e-3) for theirs, ours in pairs)
+    with using("gpu"):
+        ours = _products()
+    agree = all(map(partial(np.allclose, atol=2e-3), _products(), ours, strict=True))
     return _of_rounds() + ["matrix products"] * (not agree)
 
 
