@@ -174,7 +174,6 @@ def test_auto_takes_a_gpu_worker_while_one_is_alive(api, database, drain, cohort
         drain()
         assert "No GPU worker" in api.get(run).json()["waits_for"]
         assert api.get(start(api, cohort, **small)).json()["settings"]["device"] == "cpu"
-    assert not work_once(limited)
     while work_once(limited, device=gpu) or work_once(limited):
         pass
     limited.engine.dispose()

@@ -11,6 +11,7 @@ import numpy as np
 
 from elmscreen.arrays import Array, Arrays
 from elmscreen.compute.kernels.spectra import eigh
+from elmscreen.compute.reproducibility import in_parts, one_blas_thread, thread_count
 
 _FEWEST_REGIONS = 3
 _LEAST_FILLED = 0.9
@@ -102,11 +103,17 @@ class LogEuclidean:
         Each row depends on that subject alone. Thresholding, missing edges and partial
         correlation give negative eigenvalues, for which the logarithm goes on as a straight line.
         """
-        mapped, (first, second) = X.astype(np.float32), self.ends.T
-        size = int(self.ends.max()) + 1
+        mapped = X.astype(np.float32)
+        n_threads = thread_count(len(X) * int(self.ends.max()) ** 3)
+        with one_blas_thread():  # Its own threads would slow so small a decomposition.
+            in_parts(lambda part: self._map(mapped[part::n_threads]), n_threads)
+        return mapped
+
+    def _map(self, rows: Array) -> None:
+        (first, second), size = self.ends.T, int(self.ends.max()) + 1
         matrix, places = np.eye(size, dtype=np.float32), first * size + second
         cells, mirrored = matrix.reshape(-1), second * size + first
-        for row in mapped:
+        for row in rows:
             values = row[self.edges]
             missing = np.isnan(values)
             cells[places] = cells[mirrored] = np.where(missing, 0, self._correlations(values))
@@ -116,7 +123,6 @@ class LogEuclidean:
             row[self.edges] = np.where(
                 missing, np.nan, ((vectors * power) @ vectors.T).take(places)
             )
-        return mapped
 
     def to_arrays(self) -> dict[str, Array]:
         return {name: np.asarray(value) for name, value in vars(self).items()}

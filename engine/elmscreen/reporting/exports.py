@@ -4,6 +4,8 @@ import io
 import json
 import re
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from elmscreen.reporting.workbook import workbook
 from elmscreen.running import provenance
 from elmscreen.running.result import PREDICTION, Result, feature_ends
 
+_THREADS = 4
 _SHARED_TABLES = (
     *("features", "regions", "components", "networks", "pairs"),
     *("predictions", "confusion", "sites", "roc", "convergence", "permutations"),
@@ -145,4 +148,7 @@ def export(result: Result, name: str) -> bytes:
 
 
 def all_files(result: Result) -> dict[str, bytes]:
-    return {name: export(result, name) for name in file_names(result)}
+    """Side by side, since compressing needs no GIL."""
+    names = file_names(result)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return dict(zip(names, pool.map(partial(export, result), names), strict=True))

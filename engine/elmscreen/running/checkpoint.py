@@ -61,7 +61,7 @@ class CheckpointedPlan:
             return unpack(path.read_bytes())
         arrays = self._plan.compute(key, results, on_progress)
         with NamedTemporaryFile(dir=self._folder, suffix=".part", delete=False) as file:
-            file.write(pack(arrays))
+            file.write(pack(arrays, compress=False))
         Path(file.name).replace(path)
         return arrays
 

@@ -106,7 +106,7 @@ export function matchRow(column, caliper = null) {
   const how = isNumber ? element("label", { className: "check" }, "to within", input) : element("span", {}, "exactly");
   const count = element("span", { className: "hint" });
   const row = element("li", { className: "row" }, element("strong", {}, column.name), how, count);
-  row.append(removable(row, `Do not match on ${column.name}`));
+  row.append(removable(row, `Remove the matching on ${column.name}`));
   const name = /[:"']/.test(column.name) ? quoted(column.name) : column.name;
   return Object.assign(row, { column: column.name, count, text: () => (input.value ? `${name}:${input.value}` : name) });
 }
