@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,10 +28,16 @@ def measure(title: str, words: list, method: str = "kfs", **options: str) -> Non
         asked = {"cohort_id": cohort["id"], "method": method}
         expected = api.post("/runs/estimate", json=asked).json()
         threading.Thread(target=watch, daemon=True).start()
-        seconds, _ = timed(lambda: ended(api, start(api, cohort["id"], method), 0.5))
+        began, url, ends = time.monotonic(), start(api, cohort["id"], method), {}
+        while (state := api.get(url).json())["status"] in ("queued", "running"):
+            if state["seconds_left"] is not None:
+                ends[time.monotonic() - began] = state["seconds_left"]
+            time.sleep(0.3)
+        seconds = time.monotonic() - began
+        halfway = min(ends, key=lambda at: abs(at - seconds / 2))
         stop.set()
         memory = peak[0] / 2**30, expected["memory"] / 2**30
-        row(title, reading, seconds, expected["seconds"], *memory)
+        row(title, reading, seconds, expected["seconds"], seconds - halfway, ends[halfway], *memory)
 
 
 def cohorts(folder: Path) -> Iterator[tuple[str, list]]:
@@ -39,7 +46,16 @@ def cohorts(folder: Path) -> Iterator[tuple[str, list]]:
 
 
 if __name__ == "__main__":
-    heading("cohort", "upload and read, s", "run, s", "estimate", "a worker's peak, GB", "estimate")
+    heading(
+        "cohort",
+        "upload and read, s",
+        "run, s",
+        "estimate",
+        "left halfway, s",
+        "estimate",
+        "a worker's peak, GB",
+        "estimate",
+    )
     with scratch() as files:
         for cohort in cohorts(files):
             measure(*cohort)

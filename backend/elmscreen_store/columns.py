@@ -42,6 +42,7 @@ def store(session: Session, data_id: int, cohort: Cohort) -> None:
         feature_regions=None,
         covariates={},
         demographics={},
+        phenotypes={},
         table_columns=[],
         problems=[],
     )

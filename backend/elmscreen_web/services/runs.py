@@ -53,6 +53,7 @@ class _Specified:
     vary: Axes | None
     n_analyses: int
     seconds: float
+    unshared: float
     memory: int
     workers: list[Worker]
     """Those that could take it."""
@@ -85,7 +86,7 @@ def _specify(
         n_analyses, seconds, memory = len(grid.variations), seconds + grid.seconds, grid.peak_bytes
     if suited := workers.suited(alive, spec.settings["device"]):
         check_memory(memory, max(worker.memory for worker in suited), "the largest worker")
-    return _Specified(spec, axes or None, n_analyses, seconds, memory, suited)
+    return _Specified(spec, axes or None, n_analyses, seconds, costs.unshared, memory, suited)
 
 
 def _new(cohort: Cohort, data_id: int, asked: _Specified, source_id: str | None = None) -> Run:
@@ -133,10 +134,11 @@ def estimate(
         cohort = access.cohort(session, user, cohort_id)
         asked = _specify(session, cohort, cohorts.require_ready(cohort), request, vary)
         device, memory = asked.spec.settings["device"], asked.memory
-        seconds = asked.seconds * workers.pace(session, device)
+        pace = workers.pace(session, device)
+    seconds = asked.seconds * pace
     slots = sum(min(worker.slots, worker.memory // memory) for worker in asked.workers)
     # Stages follow each other, so more workers do little for a short run.
-    waiting = max(seconds / max(slots, 1), min(seconds, 8))
+    waiting = asked.unshared * pace + max(seconds / max(slots, 1), min(seconds, 5))
     return Estimate(waiting, seconds, memory, slots, device, asked.n_analyses)
 
 

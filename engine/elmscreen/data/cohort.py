@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
 
-from elmscreen.arrays import Array, json_array, json_value, pack, unpack
+from elmscreen.arrays import Array, chunks, json_array, json_value, pack, unpack
 from elmscreen.data.obstacles import Labelled
 from elmscreen.problems import Problem
 
@@ -178,10 +178,13 @@ class Cohort:
 
     def digest(self) -> str:
         """SHA-256 of all that a run's figures depend on."""
-        values = np.ascontiguousarray(np.where(np.isnan(self.X), np.nan, self.X), "<f8")
         names = ("subjects", "features", "labels", "positive", "sites", "people", "covariates")
         digest = hashlib.sha256(json_array([getattr(self, name) for name in names]).data)
-        digest.update(values.data)
+        for rows in chunks(len(self.X), self.X.shape[1]):
+            values = self.X[rows]
+            digest.update(
+                np.ascontiguousarray(np.where(np.isnan(values), np.nan, values), "<f8").data
+            )
         if self.matched_sets is not None:
             digest.update(json_array([self.matched_sets, self.matched_on]).data)
         return digest.hexdigest()

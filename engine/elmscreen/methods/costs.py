@@ -144,10 +144,15 @@ class Costs[S: MethodSettings]:
         return screenings + folds + once + curves + design.n_permuted * self.permuted
 
     @property
+    def unshared(self) -> float:
+        """What more workers do not shorten: each one's loading and logarithms, and reducing."""
+        return 1 + self.logarithms + self.n_subjects * (7e-4 + self.n_features * 1.5e-7)
+
+    @property
     def peak_bytes(self) -> int:
         """Of a process that computes one unit at a time."""
         n, width = self.n_subjects, self.settings.elm.n_hidden
         network = 24 * n * width + 40 * min(n, width) ** 2
         hidden = 32 * n * 2000 * (self.n_features <= _MOST_MEASURES)
-        values = (40 if self.tangent_regions else 24) * n * self.n_features
+        values = (40 if self.tangent_regions else 22) * n * self.n_features
         return _PROCESS_BYTES + values + max(network, hidden, self.screening_bytes)

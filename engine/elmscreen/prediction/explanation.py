@@ -12,7 +12,7 @@ from elmscreen.prediction.predictors import Predictor
 from elmscreen.prediction.profile import SCORE_GROUPS, Profile
 
 N_SHOWN = 10
-_CELLS_AT_ONCE = 2**21
+_CELLS_AT_ONCE = 2**19
 
 
 def _direction(outputs: Array, n_classes: int) -> Array:

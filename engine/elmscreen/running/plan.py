@@ -58,8 +58,8 @@ class ScreeningPlan:
                 *_by_split(
                     *method.units_beside_folds(),
                     Unit("model", costs.model),
-                    *curve_units(method),
                     *(Unit(f"fold/{s}", costs.fold) for s in samples.fold_numbers),
+                    *curve_units(method),
                 ),
             ],
             "Comparing and permuting": [
@@ -78,7 +78,7 @@ class ScreeningPlan:
         return Stage([])
 
     def compute(self, key: str, results: Results, on_progress: OnProgress) -> Arrays:
-        if key.startswith(("findings", "half", "permuted")):
+        if key.startswith(("findings", "half", "curve", "permuted")):
             self.units.samples.release()
         if key == "findings":
             X = self.units.samples.features(results, 0)

@@ -11,7 +11,7 @@ from elmscreen.arrays import Array, Arrays, chunks, json_array, json_value
 from elmscreen.learners.elm.layer import HiddenLayer
 
 MOST_DEVIATIONS = 4
-_CELLS_AT_ONCE = 2**21
+_CELLS_AT_ONCE = 2**20
 _LAYER_ARRAYS = ("input_keys", "node_keys", "bias", "half_width")
 
 
