@@ -30,6 +30,8 @@ from elmscreen_store.models import (
 OPEN = (UnitStatus.WAITING, UnitStatus.CLAIMED)
 # Until then, start-up costs would swamp the estimate of the time left.
 _ESTIMATE_FROM = 0.03
+_START_SECONDS = 2
+"""Of loading the cohort and the kernels, which tell nothing of the pace."""
 _MOST_LOG_LINES = 100
 
 
@@ -108,7 +110,8 @@ def note_progress(session: Session, run: Run) -> None:
         run.progress = max(run.progress, min(0.99, (run.done_cost + partly) / run.total_cost))
     if run.progress >= _ESTIMATE_FROM:
         spent = now - run.started_at - run.paused_seconds
-        run.seconds_left = spent * (1 - run.progress) / run.progress
+        working = max(spent - _START_SECONDS, spent / 2)
+        run.seconds_left = working * (1 - run.progress) / run.progress
 
 
 def end_run(
