@@ -42,12 +42,25 @@ def factor(matrix: Array) -> None:
 
 @kernel
 def lapack_factor(matrix: Array) -> None:
-    """As `factor`, for a contiguous ``matrix`` of float64. LAPACK sees it transposed."""
-    side, size = np.array([ord("U")], np.uint8), np.array([len(matrix)], np.int32)
+    """Replace the upper triangle of a contiguous ``matrix`` of float64 by U, where U'U is it.
+
+    LAPACK sees that as the lower one, on which it is a third faster.
+    """
+    side, size = np.array([ord("L")], np.uint8), np.array([len(matrix)], np.int32)
     fault = np.zeros(1, np.int32)
     _potrf(side.ctypes, size.ctypes, matrix.ctypes, size.ctypes, fault.ctypes)
     if fault[0]:
         raise np.linalg.LinAlgError("The matrix is not positive definite.")
+
+
+@kernel
+def lapack_solve(upper: Array, values: Array) -> None:
+    """Replace ``values`` by x, where U'U x = values."""
+    for i in range(values.size):
+        values[i] /= upper[i, i]
+        subtract(values[i + 1 :], values[i], upper[i, i + 1 :])
+    for i in range(values.size - 1, -1, -1):
+        values[i] = (values[i] - dot(upper[i, i + 1 :], values[i + 1 :])) / upper[i, i]
 
 
 @kernel
@@ -69,12 +82,13 @@ def solve_subsets(system: Array, rows: Array, target: Array) -> Array:
         chosen = rows[subset]
         for i in range(size):
             whole = system[chosen[i]]
-            for j in range(i + 1):
-                subsystem[i, j] = whole[np.uint64(chosen[j])]
+            into, columns = subsystem[i, i:], chosen[i:]
+            for j in range(into.size):
+                into[j] = whole[np.uint64(columns[j])]
         lapack_factor(subsystem)
         for k in range(target.shape[1]):
             values = target[:, k][chosen]
-            solve(subsystem, values)
+            lapack_solve(subsystem, values)
             solved[subset, :, k] = values
     return solved
 
@@ -86,5 +100,5 @@ def solve_shifted(matrix: Array, diagonal: Array | float, target: Array) -> Arra
     lapack_factor(system)
     solved = target.T.astype(float, order="C")
     for values in solved:
-        solve(system, values)
+        lapack_solve(system, values)
     return solved.T

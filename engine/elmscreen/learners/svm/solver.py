@@ -116,13 +116,13 @@ def _factored(gram: Array, root: Array, diagonal: Array) -> Array:
 
 
 @kernel
-def _solve(lower: Array, root: Array, diagonal: Array, values: Array) -> None:
+def _solve(upper: Array, root: Array, diagonal: Array, values: Array) -> None:
     """In place, with what `_factored` gave."""
     if not len(root):
-        cholesky.solve(lower, values)
+        cholesky.lapack_solve(upper, values)
         return
     along = root @ (values / diagonal)
-    cholesky.solve(lower, along)
+    cholesky.lapack_solve(upper, along)
     values -= along @ root
     values /= diagonal
 
@@ -142,12 +142,12 @@ def _interior_point(gram: Array, y: Array, low: Array, high: Array, coef: Array)
             break
         stiffness, ones = force / room, np.ones(n)
         diagonal = stiffness[:n] + stiffness[n:] + floor
-        lower = _factored(gram, root, diagonal)
-        _solve(lower, root, diagonal, ones)
+        upper = _factored(gram, root, diagonal)
+        _solve(upper, root, diagonal, ones)
         aim = np.zeros(2 * n)
         for corrected in (False, True):
             move = residual + aim[:n] - aim[n:]
-            _solve(lower, root, diagonal, move)
+            _solve(upper, root, diagonal, move)
             shift = (move.sum() + coef.sum()) / ones.sum()
             move -= shift * ones
             d_room = np.concatenate((move, -move))
