@@ -192,9 +192,7 @@ class RidgePath:
         if (columns := self._columns) is not None:
             turned = product(columns, turned)
             fitted = product(columns, np.hstack(list(self._solved), dtype=turned.dtype))
-            errors = regression.response - fitted.reshape(len(fitted), len(penalties), -1).swapaxes(
-                0, 1
-            )
+            errors = regression.response - np.array(np.hsplit(fitted, len(penalties)))
         outputs: Array = np.empty(errors.shape)
         for fold in np.unique(fold_of):
             rows = np.flatnonzero(fold_of == fold)

@@ -51,7 +51,7 @@ SETTINGS = {
     ),
     "device": Words(
         "Computed on",
-        "Only KFS-ELM can use a GPU.",
+        "A GPU is for large cohorts and wide networks.",
         {"auto": "A GPU if there is one", "cpu": "The processor", "gpu": "A GPU"},
     ),
     "model": Words(

@@ -108,7 +108,7 @@ def _by_leaving_out(
     turned, residuals = system.basis.T, penalties * solved
     if not wide:
         turned, fitted = product(hidden, turned), product(hidden, np.hstack(list(solved)))
-        residuals = target - fitted.reshape(len(hidden), len(solved), -1).swapaxes(0, 1)
+        residuals = target - np.array(np.hsplit(fitted, len(solved)))
     scans, by_person = np.bincount(person)[person], np.argsort(person, kind="stable")
     errors = np.zeros(len(solved))
     for size in np.unique(scans):
