@@ -1,9 +1,12 @@
 """Figures and the manuscript, through REST and the command."""
 
 import pytest
+from sqlalchemy import select
 
+from elmscreen.data.cohort import Cohort
 from elmscreen.reporting.publication import Publication
 from elmscreen_cli.main import main
+from elmscreen_store.models import ColumnBlock
 from elmscreen_web.services import exporting
 from support.cohorts import QUICK_FLAGS
 from support.rest import start
@@ -42,3 +45,9 @@ def test_the_site_and_the_command_draw_the_same(api, drain, cohort, study, tmp_p
     assert {name: api.get(f"{run}/figures/{name}").status_code for name in refused} == refused
     monkeypatch.setattr(exporting, "load_result", None)
     assert fetch("roc.pdf").status_code == 200
+
+
+def test_a_stored_block_of_features_does_not_repeat_the_label_table(database, cohort):
+    with database.transaction() as session:
+        blocks = list(map(Cohort.from_bytes, session.scalars(select(ColumnBlock.data))))
+    assert blocks and not any(block.phenotypes for block in blocks)
