@@ -154,5 +154,5 @@ class Costs[S: MethodSettings]:
         n, width = self.n_subjects, self.settings.elm.n_hidden
         network = 24 * n * width + 40 * min(n, width) ** 2
         hidden = 32 * n * 2000 * (self.n_features <= _MOST_MEASURES)
-        values = (40 if self.tangent_regions else 22) * n * self.n_features
+        values = (40 if self.tangent_regions else 26) * n * self.n_features
         return _PROCESS_BYTES + values + max(network, hidden, self.screening_bytes)
