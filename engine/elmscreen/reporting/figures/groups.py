@@ -60,7 +60,8 @@ def group_mean_figures(cohort: Cohort, members: Mapping[str, Array]) -> list[dic
     if (others := np.flatnonzero(~is_edge)).size and len(members) > 1:
         step = -(-others.size // (2 * _MOST_CELLS_A_SIDE))
         X = cohort.X[:, others[::step]]
-        X = ratio(centred(X), centred(X).std(axis=0) * (np.fmax.reduce(X) > np.fmin.reduce(X)))
+        X, varies = centred(X), np.fmax.reduce(X) > np.fmin.reduce(X)
+        X = ratio(X, X.std(axis=0) * varies)
         heatmap = {
             "type": "heatmap",
             "x": [plain(cohort.features[index]) for index in others[::step]],
