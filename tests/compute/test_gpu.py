@@ -181,3 +181,15 @@ def test_a_large_cohort_sends_its_products_to_the_gpu_but_not_its_narrow_rounds(
     costs = specify_run(description, has_gpu=lambda: True).costs(description)
     placed = [costs.device_of(key) for key in ("blend/1", "findings", "rounds/1/0/25")]
     assert placed == ["gpu", "gpu", "cpu"]
+
+
+def test_a_failed_card_is_asked_for_its_memory_without_an_error(monkeypatch):
+    asked = []
+
+    def fail():
+        asked.append(True)
+        raise RuntimeError("cudaErrorLaunchFailure")
+
+    monkeypatch.setattr(runtime, "_cupy", lambda: SimpleNamespace(get_default_memory_pool=fail))
+    runtime.free_memory()
+    assert asked

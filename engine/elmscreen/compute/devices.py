@@ -6,7 +6,7 @@ residuals. The same NumPy calls then work on them there.
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -63,8 +63,7 @@ def compute_on[T](device: str, work: Callable[[], T]) -> T:
             raise
         except Exception as error:  # CuPy's have no common class. Ours will come again.
             logger.warning("The GPU failed; working on the CPU. %s", repr(error))
-        with suppress(RuntimeError):  # Only now has the traceback let go of the arrays.
-            runtime.free_memory()
+        runtime.free_memory()  # Only now has the traceback let go of the arrays.
     return work()
 
 

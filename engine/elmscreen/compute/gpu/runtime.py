@@ -1,6 +1,6 @@
 """Allocating, uploading and launching."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
@@ -59,7 +59,8 @@ def is_out_of_memory(error: Exception) -> bool:
 
 def free_memory() -> None:
     """CuPy's pool would keep it from the card's other processes."""
-    _cupy().get_default_memory_pool().free_all_blocks()
+    with suppress(RuntimeError):  # A card that has failed must not fail the work done without it.
+        _cupy().get_default_memory_pool().free_all_blocks()
 
 
 def upload(array: Array) -> Array:
